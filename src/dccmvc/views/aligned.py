@@ -1,0 +1,127 @@
+"""Several views of the same samples, matched once."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.errors import InputError, examples
+from dccmvc.views.view import CHUNK_CELLS, Block, View
+
+MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
+
+
+class Views(Mapping[str, View]):
+    """Views by name, with their rows matched.
+
+    Rows are matched by ID as a union, in order of first appearance. Views without IDs are matched
+    by position.
+
+    Args:
+        views: The tables.
+        require_overlap: Refuse IDs that barely overlap. Fitting needs samples that link the
+            views; new rows for a fitted model do not.
+
+    Attributes:
+        ids: The samples' IDs, or None when no view has any.
+        n_rows: The number of samples.
+    """
+
+    def __init__(self, views: Iterable[View], *, require_overlap: bool = True) -> None:
+        listed = list(views)
+        self._views = {view.name: view for view in listed}
+        if not listed:
+            raise InputError("No view was given. Pass at least one table.")
+        if len(self._views) < len(listed):
+            names = pd.Index([view.name for view in listed])
+            raise InputError(
+                f"Two views are named {examples(names[names.duplicated()])}. Rename one."
+            )
+        self.ids = _union(listed)
+        self.n_rows = listed[0].shape[0] if self.ids is None else len(self.ids)
+        self._rows = {
+            view.name: view.ids.get_indexer(self.ids)
+            for view in listed
+            if view.ids is not None and self.ids is not None and not view.ids.equals(self.ids)
+        }
+        if require_overlap and self._rows:
+            self._check_overlap()
+
+    def __getitem__(self, name: str) -> View:
+        return self._views[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._views)
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def __repr__(self) -> str:
+        shapes = ", ".join(f"{name}: {v.shape[0]} × {v.shape[1]}" for name, v in self.items())
+        return f"Views({self.n_rows} samples; {shapes})"
+
+    def positions(self, name: str, rows: np.ndarray) -> np.ndarray:
+        """Where the named view holds each of these samples; -1 where it does not list one."""
+        return self._rows[name][rows] if name in self._rows else rows
+
+    def take(self, rows: np.ndarray) -> dict[str, Block]:
+        """Each view's block of the samples at these positions."""
+        return {name: view.block(self.positions(name, rows)) for name, view in self.items()}
+
+    def chunks(self, max_rows: int = 16_384) -> Iterator[np.ndarray]:
+        """The positions of all samples, in runs that are small enough to ``take``."""
+        cells = sum(view.cells_per_row for view in self.values())
+        size = min(max_rows, max(1, CHUNK_CELLS // cells))
+        for start in range(0, self.n_rows, size):
+            yield np.arange(start, min(start + size, self.n_rows))
+
+    def census(self) -> pd.DataFrame:
+        """For each view, the ``missing_rows`` and the ``missing_cells`` of its other rows.
+
+        It reads every value, and so refuses an infinite one.
+        """
+        counts = np.zeros((len(self), 2), dtype=np.int64)
+        for rows in self.chunks():
+            counts += [((~b.present).sum(), b.missing_cells) for b in self.take(rows).values()]
+        return pd.DataFrame(counts, index=list(self), columns=["missing_rows", "missing_cells"])
+
+    def _check_overlap(self) -> None:
+        """Grow a group of linked views from the first; refuse if one stays outside."""
+        listed = {name: self.positions(name, np.arange(self.n_rows)) >= 0 for name in self}
+        first = next(iter(self))
+        linked = listed.pop(first)
+        while listed:
+            shared = {name: int((has & linked).sum()) for name, has in listed.items()}
+            share = {n: shared[n] / min(listed[n].sum(), linked.sum()) for n in listed}
+            name = max(share, key=share.__getitem__)
+            if share[name] < MIN_OVERLAP:
+                theirs, ours = (np.asarray(self[n].ids) for n in (name, first))
+                raise InputError(
+                    f"View {name!r} has only {shared[name]} of its {len(theirs)} IDs in common "
+                    f"with the other views. Its IDs look like {examples(theirs)}; those of "
+                    f"{first!r} like {examples(ours)}. Spell the IDs alike, as the same type, "
+                    "and check that samples are in rows."
+                )
+            linked = linked | listed.pop(name)
+
+
+def _union(views: list[View]) -> pd.Index | None:
+    named = [view.ids for view in views if view.ids is not None]
+    same = all(ids.equals(named[0]) for ids in named[1:])
+    if len(named) == len(views):
+        return named[0] if same else named[0].append(named[1:]).unique()
+    if not same:
+        bare = examples(view.name for view in views if view.ids is None)
+        raise InputError(
+            f"View {bare} has no IDs, and the other views list different IDs or orders, so its "
+            "rows cannot be matched. Give every view IDs."
+        )
+    if len({view.shape[0] for view in views}) > 1:
+        lengths = ", ".join(f"{view.name!r} has {view.shape[0]}" for view in views)
+        raise InputError(
+            f"Views without IDs are matched by position and need the same number of rows, but "
+            f"{lengths}. Give them IDs, or mark an absent row with NaN."
+        )
+    return named[0] if named else None

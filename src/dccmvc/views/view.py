@@ -1,0 +1,207 @@
+"""One table of numbers with its names, and a checked block of its rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dccmvc.errors import InputError, examples
+
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
+
+KINDS = ("continuous", "words", "rna", "antibody", "peaks", "graph", "binary", "embedding")
+CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model remembers of a view in order to check new rows against it."""
+
+    name: str
+    width: int
+    columns: list[str] | None = None
+    categories: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Block:
+    """One view's part of some samples. ``values`` has a row for each True in ``present``."""
+
+    values: Matrix
+    present: np.ndarray
+    missing_cells: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """One table, with samples in rows.
+
+    Attributes:
+        data: A 2-D array, a CSR array, or a store outside memory: any object with ``shape``
+            whose ``[start:stop]`` gives rows. NaN marks a missing cell.
+        ids: A sample ID for each row, or None to match rows by position.
+        columns: A name for each column, or None.
+        kind: One of ``KINDS`` when the source or the user says so; None to detect it.
+        categories: The levels of each category column, which ``data`` holds as 0/1 columns
+            named ``column=level``.
+    """
+
+    name: str
+    data: Any
+    ids: pd.Index | None = None
+    columns: list[str] | None = None
+    kind: str | None = None
+    categories: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        shape = self.data.shape
+        if len(shape) != 2 or 0 in shape:
+            raise InputError(
+                f"View {self.name!r} has shape {tuple(shape)}; it needs rows (samples) and "
+                "columns (features), at least one of each."
+            )
+        if self.kind is not None and self.kind not in KINDS:
+            raise InputError(
+                f"View {self.name!r}: unknown kind {self.kind!r}. Use one of {', '.join(KINDS)}."
+            )
+        if self.ids is not None and not self.ids.is_unique:
+            raise InputError(
+                f"View {self.name!r} lists an ID more than once: "
+                f"{examples(self.ids[self.ids.duplicated()].unique())}. Give each row its own ID."
+            )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.data.shape[0]), int(self.data.shape[1])
+
+    @property
+    def in_memory(self) -> bool:
+        return isinstance(self.data, np.ndarray) or sparse.issparse(self.data)
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.name, self.shape[1], self.columns, self.categories)
+
+    @property
+    def cells_per_row(self) -> int:
+        """The stored cells of an average row, which set the size of a chunk."""
+        stored = getattr(self.data, "nnz", None)
+        return self.shape[1] if stored is None else stored // self.shape[0] + 1
+
+    def block(self, rows: np.ndarray) -> Block:
+        """Read the given rows; -1 stands for a sample that the view does not list."""
+        present = rows >= 0
+        rows = rows[present]
+        values = self._read(rows)
+        cells = values.data if isinstance(values, sparse.csr_array) else values
+        if cells.dtype.kind != "f" or np.isfinite(cells).all():
+            return Block(values, present)
+        self._refuse_infinite(values, rows)
+        gaps = _mark(values, np.isnan).sum(axis=1)
+        kept = gaps < self.shape[1]
+        present[present] = kept
+        return Block(values if kept.all() else values[kept], present, int(gaps[kept].sum()))
+
+    def conform(self, schema: Schema) -> View:
+        """This view with the columns of a fitted one, in its order.
+
+        A level that the fit did not see sets none of its column's flags.
+        """
+        if self.columns is None or schema.columns is None or self.columns == schema.columns:
+            if self.shape[1] != schema.width:
+                raise InputError(
+                    f"View {schema.name!r} has {self.shape[1]} columns, but the model was "
+                    f"fitted on {schema.width}."
+                )
+            return replace(self, name=schema.name)
+        where = {name: j for j, name in enumerate(_numbered(self.columns))}
+        sibling = {  # any flag of the same category column tells where its cells are missing
+            f"{column}={level}": where[f"{column}={self.categories[column][0]}", 0]
+            for column, levels in schema.categories.items()
+            if column in self.categories
+            for level in levels
+        }
+        wanted = _numbered(schema.columns)
+        if absent := [key[0] for key in wanted if key not in where and key[0] not in sibling]:
+            raise InputError(
+                f"View {schema.name!r} lacks {len(absent)} of the columns that the model was "
+                f"fitted on: {examples(absent)}. Add them; their cells may be empty."
+            )
+        order = np.array([where[key] if key in where else sibling[key[0]] for key in wanted])
+        data = _Columns(self, order, np.array([key in where for key in wanted]))
+        return View(schema.name, data, self.ids, schema.columns, self.kind, schema.categories)
+
+    def _read(self, rows: np.ndarray) -> Matrix:
+        if not len(rows):
+            return _as_matrix(self.data[0:1])[:0]
+        if rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
+            whole = self.in_memory and len(rows) == self.shape[0]
+            return _as_matrix(self.data if whole else self.data[int(rows[0]) : int(rows[-1]) + 1])
+        if self.in_memory:
+            return _as_matrix(self.data[rows])
+        if isinstance(self.data, _Columns):
+            return self.data.pick(self.data.view._read(rows))
+        order = np.argsort(rows, kind="stable")
+        chunk = rows[order] // max(1, CHUNK_CELLS // self.cells_per_row)
+        groups = np.split(rows[order], np.flatnonzero(np.diff(chunk)) + 1)
+        parts = [_as_matrix(self.data[int(g[0]) : int(g[-1]) + 1])[g - g[0]] for g in groups]
+        stacked = sparse.vstack(parts, "csr") if sparse.issparse(parts[0]) else np.vstack(parts)
+        return stacked[np.argsort(order)]
+
+    def _refuse_infinite(self, values: Matrix, rows: np.ndarray) -> None:
+        at, columns = _mark(values, np.isinf).nonzero()
+        if len(at):
+            i, j = int(rows[at[0]]), int(columns[0])
+            row = i if self.ids is None else str(self.ids[i])
+            column = j if self.columns is None else self.columns[j]
+            raise InputError(
+                f"View {self.name!r} has an infinite value (inf) at row {row!r}, column "
+                f"{column!r}. Correct it, or leave the cell empty (NaN) to mark it as missing."
+            )
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """A view's columns in another order, picked as rows are read. Unseen ones are zero."""
+
+    view: View
+    order: np.ndarray
+    seen: np.ndarray
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.view.shape[0], len(self.order)
+
+    @property
+    def nnz(self) -> int:
+        return self.view.shape[0] * self.view.cells_per_row
+
+    def pick(self, values: Matrix) -> Matrix:
+        picked = values[:, self.order]
+        return picked if self.seen.all() else picked * self.seen
+
+    def __getitem__(self, rows: slice) -> Matrix:
+        return self.pick(_as_matrix(self.view.data[rows]))
+
+
+def _as_matrix(rows: Any) -> Matrix:
+    if hasattr(rows, "compute"):  # a Dask array
+        rows = rows.compute()
+    return sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows)
+
+
+def _mark(values: Matrix, test: np.ufunc) -> Matrix:
+    """Apply a test that is false at zero to every cell."""
+    if isinstance(values, sparse.csr_array):
+        return sparse.csr_array((test(values.data), values.indices, values.indptr), values.shape)
+    return test(values)
+
+
+def _numbered(columns: list[str]) -> list[tuple[str, int]]:
+    """Tell repeated names apart by their order of appearance."""
+    names = pd.Series(columns)
+    return list(zip(columns, names.groupby(names).cumcount().tolist(), strict=True))
