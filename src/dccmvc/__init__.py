@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dccmvc.errors import InputError as InputError
+    from dccmvc.io import Dataset as Dataset
+    from dccmvc.io import read_dataset as read_dataset
+    from dccmvc.io import read_views as read_views
     from dccmvc.views import View as View
     from dccmvc.views import Views as Views
 
@@ -15,6 +18,9 @@ _HOMES = {
     "InputError": "errors",
     "View": "views",
     "Views": "views",
+    "Dataset": "io",
+    "read_dataset": "io",
+    "read_views": "io",
 }
 __all__ = list(_HOMES)
 

@@ -51,7 +51,7 @@ def as_view(name: str, table: Any) -> View:
     if isinstance(table, pd.DataFrame | pd.Series):
         return frame_view(name, pd.DataFrame(table))
     if isinstance(table, np.ma.MaskedArray):
-        table = table.astype(float).filled(np.nan)
+        table = np.ma.filled(table.astype(float), np.nan)
     if sparse.issparse(table):
         table = sparse.csr_array(table)
         if not table.has_canonical_format:

@@ -1,0 +1,147 @@
+"""CSV, TSV and other delimited text, plain or gzipped."""
+
+import csv
+import io
+import re
+import warnings
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from dccmvc.errors import InputError
+from dccmvc.io.cells import NO_NUMBER, decimal_mark, sort_of
+from dccmvc.io.guards import check_fits, open_bytes, unpacked_size
+from dccmvc.io.layout import HEAD_ROWS, PROBED, Layout, Row, find_layout, trim
+from dccmvc.io.options import Options
+from dccmvc.io.records import Contents, Origin, Table, stem
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NO_NUMBER = sorted({spelt for text in NO_NUMBER for spelt in (text, text.upper())} | {"NaN"})
+
+
+def read_delimited(path: Path, options: Options) -> Contents:
+    origin = Origin(path)
+    size = unpacked_size(path)
+    check_fits(path, 2 * size)
+    with open_bytes(path) as file:
+        raw = file.read()
+    encoding = _encoding(raw, origin, options)
+    text = io.TextIOWrapper(io.BytesIO(raw), encoding)
+    try:
+        table = _parse(text, raw, origin, options)
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding} text ({error}). Name its encoding with --encoding."
+        ) from error
+    trim(table)
+    return Contents([table])
+
+
+def _encoding(raw: bytes, origin: Origin, options: Options) -> str:
+    allowed = [options.encoding] if options.encoding else ENCODINGS
+    match = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{origin} is not a text table, or its encoding is unusual: name it with --encoding."
+        )
+    if match.encoding != "utf_8":
+        origin.notes.append(f"encoding {match.encoding}")
+    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+
+
+def _parse(text: io.TextIOWrapper, raw: bytes, origin: Origin, options: Options) -> Table:
+    lines = list(islice(text, HEAD_ROWS))
+    if any("\0" in line for line in lines):
+        raise InputError(
+            f"{origin} is not a text table. Give it the ending of its format or, if it is text, "
+            "name its encoding with --encoding."
+        )
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
+        separator, lines[0] = hint[1], "\n"
+    else:
+        separator = options.separator or _separator(lines)
+    origin.notes.append(f"separated by {SEPARATORS.get(separator, repr(separator))}")
+    head = _split(lines, separator)
+    layout = find_layout(head, origin, options)
+    cells = (
+        cell
+        for row in head[layout.start :]
+        for j, cell in enumerate(row[:PROBED])
+        if j not in layout.as_text
+    )
+    decimal = options.decimal or decimal_mark(cells, origin, None if separator == ";" else ".")
+    if decimal == ",":
+        origin.notes.append("decimal commas")
+    rows_in_all = len(raw) * len(lines) / sum(map(len, lines))
+    check_fits(origin, len(raw) + 16 * layout.width * rows_in_all)
+
+    text.seek(0)
+    list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), layout.start))
+    frame = _read_body(text, separator, decimal, layout, origin)
+    columns = [column.to_numpy() for _, column in frame.items()]
+    if not raw.rstrip(b"\0").endswith((b"\n", b"\r")) and pd.isna(columns[-1][-1]):
+        end = raw[max(raw.rfind(b"\n"), raw.rfind(b"\r")) + 1 :].decode("latin-1")
+        _check_last_line(
+            _split([end.replace("\0", "")], separator)[0], head[layout.start :], origin
+        )
+    return Table(stem(origin.path), origin, layout.header, columns, len(frame), decimal)
+
+
+def _split(lines: list[str], separator: str) -> list[Row]:
+    if separator == " ":
+        lines = [line.strip() for line in lines]
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that cuts the lines into the most numbers, and then into the most even rows."""
+    lines = [line[:2000] for line in lines if line.strip()]
+    scores = {}
+    for mark in SEPARATORS:
+        rows = [row for line in lines for row in _split([line], mark)]
+        late = rows[len(rows) // 2 :]
+        if sum(len(row) > 1 for row in late) > len(late) / 2:
+            cells = [cell for row in late[:20] for cell in row[:PROBED] if cell.strip()]
+            numbers = sum(sort_of(cell) != "word" for cell in cells) / max(1, len(cells))
+            if mark != " " or (not scores and (numbers >= 0.5 or '" "' in lines[-1])):
+                scores[mark] = (round(numbers, 1), max(Counter(map(len, rows)).values()))
+    return max(scores, key=scores.__getitem__, default=",")
+
+
+def _read_body(
+    text: io.TextIOWrapper, separator: str, decimal: str | None, layout: Layout, origin: Origin
+) -> pd.DataFrame:
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                text,
+                sep=r"\s+" if separator == " " else separator,
+                header=None,
+                names=range(layout.width),
+                converters=dict.fromkeys(layout.as_text, str),
+                decimal=decimal or ".",
+                na_values=_NO_NUMBER,
+                keep_default_na=False,
+                skipinitialspace=True,
+            )
+    except pd.errors.ParserError as error:
+        if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
+            raise InputError(
+                f"{origin}, line {int(long[1]) + layout.start} has {long[2]} cells, but the table "
+                f"has {layout.width} columns. Put quotes around cells that hold the separator."
+            ) from error
+        raise
+
+
+def _check_last_line(last: Row, body: list[Row], origin: Origin) -> None:
+    """Refuse a file that stops in the middle of a row."""
+    width = min((len(row) for row in body[:-1] if len(row) > 1), default=0)
+    if len(last) < width and any(sort_of(cell) == "number" for cell in last):
+        raise InputError(
+            f"{origin} seems cut short: its last line has {len(last)} of {width} cells. Save or "
+            "copy it again."
+        )

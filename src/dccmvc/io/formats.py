@@ -1,0 +1,59 @@
+"""Send each file or folder to its reader."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from dccmvc.errors import InputError
+from dccmvc.io.delimited import read_delimited
+from dccmvc.io.guards import reading
+from dccmvc.io.matlab import read_matlab
+from dccmvc.io.options import Options
+from dccmvc.io.records import Contents, LeftOut
+
+Format = tuple[str, Callable[[Path, Options], Contents]]
+
+_TEXT: Format = ("a text table", read_delimited)
+FORMATS: dict[str, Format] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat"), _TEXT),
+    ".mat": ("a MATLAB file", read_matlab),
+}
+
+
+def read_path(path: Path, options: Options) -> Contents:
+    """Read all that a file or folder holds."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the path.")
+    form = _format(path)
+    if form is None and path.is_dir():
+        return _read_folder(path, options)
+    if form is None:
+        raise InputError(
+            f"{path} has an ending that names no known format. These are read: "
+            f"{', '.join(FORMATS)}."
+        )
+    with reading(path, form[0]):
+        if path.is_file() and not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
+        return form[1](path, options)
+
+
+def _format(path: Path) -> Format | None:
+    ending = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.is_dir():
+        return None
+    return FORMATS.get(ending or ".txt")
+
+
+def _read_folder(folder: Path, options: Options) -> Contents:
+    contents = Contents()
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):  # hidden files, and Office's lock files
+            continue
+        prose = path.stem.lower() in ("readme", "license", "licence", "notes", "changelog")
+        if _format(path) is None or prose or (path.is_file() and not path.suffix):
+            contents.left_out.append(LeftOut(str(folder), path.name, "not a data file"))
+        else:
+            contents.extend(read_path(path, options))
+    for item in contents.items:
+        item.origin.found = True
+    return contents

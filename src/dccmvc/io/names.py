@@ -1,0 +1,53 @@
+"""What the name of a column, variable or file says about its role."""
+
+import re
+
+_THING = (
+    "sample|patient|subject|participant|respondent|specimen|cell|barcode|item|record|case|"
+    "customer|user|person|individual|obs|observation|row|doc|document|donor"
+)
+_SAMPLE = re.compile(rf"({_THING})s?( ?(id|name|no|nr|number|code|barcode)s?)?")
+_IDENTIFIER = re.compile(r"(.* )?(id|ids|uuid|identifier)|id .*|index|idx|unnamed 0|no|nr|")
+_FEATURE = re.compile(r"(gene|feature|probe|protein|peak|variable|marker|symbol)s?( ?(id|name))?")
+_LABEL = re.compile(
+    r"((true|class|cluster|cell) ?)?(labels?|class|classes|truth|target|cluster)( ?ids?)?|"
+    r"gt|gnd|ground ?truth|truelabels?|y ?true|subtype|cell ?type"
+)
+_ANNOTATIONS = re.compile(
+    r"\b(labels?|class(es)?|truth|targets?|clusters|subtypes?|meta|metadata|annot|annotations?|"
+    r"batch(es)?|pheno(types?|data)?|cell ?types?|sample ?(info|sheet)|coldata|obs|design|readme|"
+    r"notes)\b|^(y|gt|gnd|samples|info|ids?|barcodes)$"
+)
+
+
+def _words(name: str) -> str:
+    """``SampleID`` and ``sample_id`` both give ``sample id``."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()))
+
+
+def names_samples(name: str) -> bool:
+    """Such as ``sample`` or ``patient_id``."""
+    return bool(_SAMPLE.fullmatch(_words(name)))
+
+
+def names_ids(name: str) -> bool:
+    """Such as ``id``, ``plate_id``, ``barcode`` or no name at all."""
+    words = _words(name)
+    if name == "NO" or (not words and name.strip() not in ("", "#")):  # nitric oxide; a symbol
+        return False
+    return bool(_SAMPLE.fullmatch(words) or _IDENTIFIER.fullmatch(words))
+
+
+def names_rows(name: str) -> bool:
+    """Whether this may head the first column, whichever way the table lies."""
+    return names_ids(name) or _words(name) == "name" or bool(_FEATURE.fullmatch(_words(name)))
+
+
+def names_labels(name: str) -> bool:
+    """Such as ``label``, ``class`` or ``gt``."""
+    return bool(_LABEL.fullmatch(_words(name)))
+
+
+def names_annotations(name: str) -> bool:
+    """Whether a file or sheet of this name describes the samples, such as ``cll_metadata``."""
+    return bool(_ANNOTATIONS.search(_words(name)))

@@ -1,0 +1,58 @@
+"""The settings of one call to read files."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from dccmvc.errors import InputError
+from dccmvc.views import Schema
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of ``read_dataset``, which describes them.
+
+    ``annotations`` holds the names of the columns that ``truth`` and ``batch`` point to.
+    """
+
+    select: Sequence[str] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    transpose: Sequence[str] = ()
+    groups: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    keep: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    id_column: Sequence[str] = ()
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: Sequence[str] = ()
+    stream: bool | None = None
+    fitted: Sequence[Schema] = ()
+    annotations: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal is {self.decimal!r}; it must be '.' or ','.")
+        if self.separator is not None and len(self.separator) != 1:
+            raise InputError(f"--separator is {self.separator!r}; give one character, or 'tab'.")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise InputError(
+                f"--encoding {self.encoding!r} is unknown. Examples: utf-8, cp1251, shift_jis."
+            ) from None
+
+    def names(self, chosen: Sequence[str], view: str) -> bool:
+        """Whether a list of views holds this one, by its name before or after renaming."""
+        return view in chosen or self.rename.get(view) in chosen
+
+
+def fold(name: str) -> str:
+    """A name as it is compared with one that the user typed."""
+    return name.strip().casefold()
+
+
+def features(schema: Schema) -> list[str]:
+    """The table columns that a fitted view was made from."""
+    flags = {f"{name}={level}": name for name, own in schema.categories.items() for level in own}
+    return list(dict.fromkeys(flags.get(column, column) for column in schema.columns or ()))
