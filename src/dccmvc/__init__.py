@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dccmvc.errors import InputError as InputError
     from dccmvc.io import Dataset as Dataset
+    from dccmvc.io import add_to_obs as add_to_obs
     from dccmvc.io import read_dataset as read_dataset
     from dccmvc.io import read_views as read_views
     from dccmvc.views import View as View
@@ -19,6 +20,7 @@ _HOMES = {
     "View": "views",
     "Views": "views",
     "Dataset": "io",
+    "add_to_obs": "io",
     "read_dataset": "io",
     "read_views": "io",
 }

@@ -41,7 +41,7 @@ class Pointer:
 def find(pointer: Pointer, contents: Contents) -> list[Annotation]:
     """The columns that a pointer names. Several tables may each hold a copy."""
     every = [a for a in contents.annotations if pointer.covers(a.path)]
-    tables = {}
+    tables: dict[Annotation, Table] = {}
     for item in contents.items:
         if pointer.covers(item.origin.path):
             own = _columns(item, pointer)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from dccmvc.errors import InputError, examples
 from dccmvc.io.fitted import name_as_fitted, schemas_in
 from dccmvc.io.identifiers import lies_sideways, take_ids, turn
+from dccmvc.io.layout import restore_gaps
 from dccmvc.io.options import Options, fold
 from dccmvc.io.records import Contents, LeftOut, Part, Table, stem
 from dccmvc.io.tables import matching, table_parts, why_annotations
@@ -40,6 +41,11 @@ def arrange(contents: Contents, aside: Contents, options: Options) -> None:
         asked = options.names(options.transpose, table.name)
         if asked or lies_sideways(table, their_ids, their_headers, options):
             turn(table)
+    bare = [table for table in tables if table.ids is None and not table.origin.transposed]
+    lengths = {
+        i.n_rows if isinstance(i, Table) else i.view.shape[0] for i in items if i not in bare
+    }
+    restore_gaps(bare, lengths)
 
 
 def choose(contents: Contents, kinds: Mapping[str, str], options: Options) -> list[Part]:

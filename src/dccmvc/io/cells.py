@@ -1,11 +1,13 @@
 """What the text in a cell means: a number, a missing value or a word."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from dccmvc.errors import InputError
 
@@ -16,6 +18,7 @@ MISSING = frozenset(
 NO_NUMBER = MISSING | {"none", "nil", "nd", "n.d."}  # among words, these may be real categories
 FLAGS = {"true": 1.0, "false": 0.0}
 
+_NO_WORDS = np.empty(0, dtype=int)
 _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
 _DECORATION = re.compile(r"^([+-]?)[$€£¥]\s?|\s?[$€£¥]$")
 _NUMBER = {
@@ -30,11 +33,13 @@ _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
 
 def number(text: str, decimal: str) -> float | None:
     """A cell's number, NaN if it marks a missing one, or None if it is a word."""
-    text = text.strip().lower()
+    text = unicodedata.normalize("NFKC", text).strip().lower()
     if text in NO_NUMBER:
         return np.nan
     if text in FLAGS:
         return FLAGS[text]
+    if text[0] + text[-1] == "()":  # an accountant's negative
+        text = f"-{text[1:-1]}"
     text = _DECORATION.sub(r"\1", text.replace("−", "-"))
     digits = text.removesuffix("%").rstrip()
     if not _NUMBER[decimal].fullmatch(digits):
@@ -62,6 +67,8 @@ def decimal_mark(texts: Iterable[str], where: object, usual: str | None = ".") -
             fits = [mark for mark in votes if number(text, mark) is not None]
             if len(fits) == 1:
                 votes[fits[0]] += 1
+                if votes[fits[0]] > 100:
+                    break
             elif fits and sort_of(text) == "number" and not (usual and usual in text):
                 unsure = text
     if any(votes.values()):
@@ -81,7 +88,7 @@ def to_numbers(
     if column.dtype.kind in "biuf":
         codes = [value for text in missing if (value := number(text, decimal or ".")) is not None]
         marked = np.where(np.isin(column, codes), np.nan, column) if codes else column
-        return marked, np.empty(0, dtype=int)
+        return marked, _NO_WORDS
     at, distinct = pd.factorize(column)
     mark = decimal or decimal_mark((c for c in distinct if isinstance(c, str)), where) or "."
     absent = {text.strip().lower() for text in missing}
@@ -109,7 +116,9 @@ def text_of(cell: object) -> str:
 
 
 def to_texts(column: np.ndarray) -> np.ndarray:
-    return np.array([text_of(cell) for cell in column.tolist()], dtype=object)
+    cells = column.tolist()
+    plain = infer_dtype(column, skipna=False) == "string" and "'" not in "".join(cells)
+    return np.fromiter(map(str.strip if plain else text_of, cells), object, len(cells))
 
 
 def to_labels(column: np.ndarray, missing: Sequence[str] = ()) -> np.ndarray:

@@ -10,7 +10,6 @@ from dccmvc.errors import InputError
 from dccmvc.io.annotations import Pointer, align, find, withhold
 from dccmvc.io.assembly import arrange, choose
 from dccmvc.io.formats import read_path
-from dccmvc.io.guards import is_large
 from dccmvc.io.identifiers import check_spelling
 from dccmvc.io.options import Options
 from dccmvc.io.records import Contents, Dataset, Part, Reading
@@ -88,7 +87,8 @@ def read_dataset(
         decimal=decimal,
         encoding=encoding,
         missing=[str(text) for text in _each(missing)],
-        stream=(is_large(sum(map(_size, files))) or None) if stream is None else stream,
+        stream=stream,
+        total_size=sum(map(_size, files)),
         fitted=fitted or (),
         annotations=[pointer.column for pointer in pointers if pointer.column],
     )
@@ -128,7 +128,7 @@ def _each(given: Any) -> list[Any]:
 
 
 def _size(path: Path) -> int:
-    files = path.iterdir() if path.is_dir() else [path]
+    files = path.rglob("*") if path.is_dir() else [path]
     return sum(file.stat().st_size for file in files if file.is_file())
 
 

@@ -8,6 +8,7 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
@@ -20,6 +21,9 @@ from dccmvc.io.records import Contents, Origin, Table, stem
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+LARGE = 2**22  # bytes; below it, importing pyarrow takes longer than it saves
+WIDE = 500  # with more columns, pandas' small chunks of rows cost more time than they save
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+\s*")
 _NO_NUMBER = sorted({spelt for text in NO_NUMBER for spelt in (text, text.upper())} | {"NaN"})
 
 
@@ -43,7 +47,9 @@ def read_delimited(path: Path, options: Options) -> Contents:
 
 def _encoding(raw: bytes, origin: Origin, options: Options) -> str:
     allowed = [options.encoding] if options.encoding else ENCODINGS
-    match = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False).best()
+    matches = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
+    # Numbers say little about a language, so valid UTF-8 wins over the library's best guess.
+    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(
             f"{origin} is not a text table, or its encoding is unusual: name it with --encoding."
@@ -67,28 +73,29 @@ def _parse(text: io.TextIOWrapper, raw: bytes, origin: Origin, options: Options)
     origin.notes.append(f"separated by {SEPARATORS.get(separator, repr(separator))}")
     head = _split(lines, separator)
     layout = find_layout(head, origin, options)
-    cells = (
-        cell
-        for row in head[layout.start :]
-        for j, cell in enumerate(row[:PROBED])
-        if j not in layout.as_text
-    )
-    decimal = options.decimal or decimal_mark(cells, origin, None if separator == ";" else ".")
+    usual = None if separator == ";" else "."
+    decimal = options.decimal or decimal_mark(layout.values(head), origin, usual)
     if decimal == ",":
         origin.notes.append("decimal commas")
     rows_in_all = len(raw) * len(lines) / sum(map(len, lines))
-    check_fits(origin, len(raw) + 16 * layout.width * rows_in_all)
+    cells = layout.width * rows_in_all
+    check_fits(origin, 16 * cells if layout.width < WIDE else len(raw) + 32 * cells)
 
     text.seek(0)
-    list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), layout.start))
-    frame = _read_body(text, separator, decimal, layout, origin)
-    columns = [column.to_numpy() for _, column in frame.items()]
+    above = csv.reader(text, delimiter=separator, skipinitialspace=True)
+    list(islice(above, layout.start))
+    columns = None
+    if len(raw) > LARGE and separator != " " and f'{separator} "' not in "".join(lines):
+        columns = _read_clean(raw, text.encoding, above.line_num, separator, decimal, layout)
+    if columns is None:
+        frame = _read_body(text, separator, decimal, layout, origin)
+        columns = [column.to_numpy() for _, column in frame.items()]
     if not raw.rstrip(b"\0").endswith((b"\n", b"\r")) and pd.isna(columns[-1][-1]):
         end = raw[max(raw.rfind(b"\n"), raw.rfind(b"\r")) + 1 :].decode("latin-1")
         _check_last_line(
             _split([end.replace("\0", "")], separator)[0], head[layout.start :], origin
         )
-    return Table(stem(origin.path), origin, layout.header, columns, len(frame), decimal)
+    return Table(stem(origin.path), origin, layout.header, columns, len(columns[0]), decimal)
 
 
 def _split(lines: list[str], separator: str) -> list[Row]:
@@ -100,7 +107,9 @@ def _split(lines: list[str], separator: str) -> list[Row]:
 def _separator(lines: list[str]) -> str:
     """The mark that cuts the lines into the most numbers, and then into the most even rows."""
     lines = [line[:2000] for line in lines if line.strip()]
-    scores = {}
+    if lines[1:] and "," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:])):
+        return ";"  # one column of numbers under its name
+    scores: dict[str, tuple[float, int]] = {}
     for mark in SEPARATORS:
         rows = [row for line in lines for row in _split([line], mark)]
         late = rows[len(rows) // 2 :]
@@ -110,6 +119,37 @@ def _separator(lines: list[str]) -> str:
             if mark != " " or (not scores and (numbers >= 0.5 or '" "' in lines[-1])):
                 scores[mark] = (round(numbers, 1), max(Counter(map(len, rows)).values()))
     return max(scores, key=scores.__getitem__, default=",")
+
+
+def _read_clean(
+    raw: bytes, encoding: str, skip: int, separator: str, decimal: str | None, layout: Layout
+) -> list[np.ndarray] | None:
+    """The columns by pyarrow, which is faster; None without it, or if any cell needs more care."""
+    try:
+        import pyarrow as pa
+        from pyarrow import csv as arrow
+    except ImportError:
+        return None
+    types = {str(j): pa.float64() for j in range(layout.width)}
+    types |= {str(j): pa.string() for j in layout.as_text}
+    try:
+        table = arrow.read_csv(
+            pa.BufferReader(raw),
+            arrow.ReadOptions(
+                use_threads=False,
+                block_size=min(2**28, max(2**20, 2**12 * layout.width)),
+                skip_rows=skip,
+                column_names=list(types),
+                encoding=encoding.removesuffix("-sig"),
+            ),
+            arrow.ParseOptions(delimiter=separator, newlines_in_values=b'"' in raw),
+            arrow.ConvertOptions(
+                column_types=types, null_values=_NO_NUMBER, decimal_point=decimal or "."
+            ),
+        )
+    except pa.ArrowException:
+        return None
+    return [column.to_numpy() for column in table.columns]
 
 
 def _read_body(
@@ -127,6 +167,7 @@ def _read_body(
                 na_values=_NO_NUMBER,
                 keep_default_na=False,
                 skipinitialspace=True,
+                low_memory=layout.width < WIDE,
             )
     except pd.errors.ParserError as error:
         if long := re.search(r"in line (\d+), saw (\d+)", str(error)):

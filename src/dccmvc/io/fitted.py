@@ -60,10 +60,11 @@ def name_as_fitted(parts: list[Part], options: Options) -> list[Part]:
                 matched[name] = part
     rest = [p for p in parts if p not in matched.values() and not p.origin.held_back]
     free = [schema for schema in options.fitted if schema.name not in matched]
-    if len(rest) == len(free) and len({part.origin.path for part in rest}) == 1:
-        if all(_could_be(part.view, schema) for part, schema in zip(rest, free, strict=True)):
-            matched |= {schema.name: part for part, schema in zip(rest, free, strict=True)}
-            rest = []  # the views of one file keep their order
+    in_order = list(zip(rest, free, strict=False))  # the views of one file keep their order
+    one_file = len(rest) == len(free) and len({part.origin.path for part in rest}) == 1
+    if one_file and all(_could_be(part.view, schema) for part, schema in in_order):
+        matched |= {schema.name: part for part, schema in in_order}
+        rest = []
     for part in rest:
         view = part.view
         if not (matched and part.origin.found) or any(_could_be(view, s) for s in free):

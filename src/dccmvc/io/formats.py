@@ -4,18 +4,34 @@ from collections.abc import Callable
 from pathlib import Path
 
 from dccmvc.errors import InputError
+from dccmvc.io.arrays import read_mtx, read_npy, read_npz
+from dccmvc.io.containers import read_container
 from dccmvc.io.delimited import read_delimited
 from dccmvc.io.guards import reading
 from dccmvc.io.matlab import read_matlab
+from dccmvc.io.names import names_annotations
 from dccmvc.io.options import Options
-from dccmvc.io.records import Contents, LeftOut
+from dccmvc.io.parquet import read_parquet
+from dccmvc.io.records import Contents, LeftOut, Part
+from dccmvc.io.tenx import is_10x_folder, read_10x_folder
+from dccmvc.io.workbook import read_workbook
 
 Format = tuple[str, Callable[[Path, Options], Contents]]
 
 _TEXT: Format = ("a text table", read_delimited)
+_ZARR_MARKS = ("zarr.json", ".zarray", ".zgroup")
 FORMATS: dict[str, Format] = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat"), _TEXT),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), ("a workbook", read_workbook)),
+    **dict.fromkeys((".parquet", ".pq"), ("Parquet", read_parquet)),
+    ".npy": ("a NumPy array", read_npy),
+    ".npz": ("a NumPy archive", read_npz),
+    ".mtx": ("Matrix Market", read_mtx),
     ".mat": ("a MATLAB file", read_matlab),
+    ".h5ad": ("AnnData", read_container),
+    ".h5mu": ("MuData", read_container),
+    ".h5": ("HDF5", read_container),
+    ".zarr": ("Zarr", read_container),
 }
 
 
@@ -40,7 +56,9 @@ def read_path(path: Path, options: Options) -> Contents:
 def _format(path: Path) -> Format | None:
     ending = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir():
-        return None
+        if ending == ".zarr" or any((path / name).exists() for name in _ZARR_MARKS):
+            return FORMATS[".zarr"]
+        return ("a 10x folder", read_10x_folder) if is_10x_folder(path) else None
     return FORMATS.get(ending or ".txt")
 
 
@@ -56,4 +74,8 @@ def _read_folder(folder: Path, options: Options) -> Contents:
             contents.extend(read_path(path, options))
     for item in contents.items:
         item.origin.found = True
+        if not isinstance(item, Part) or item.origin.part is not None:
+            continue
+        if item.view.shape[1] == 1 or names_annotations(item.view.name):
+            item.origin.held_back = "taken for labels or metadata"
     return contents

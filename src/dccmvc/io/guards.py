@@ -11,6 +11,7 @@ import psutil
 
 from dccmvc.errors import InputError
 
+SMALL = 2**20  # bytes that are always loaded
 STREAM_BYTES = 2**30
 CGROUP = Path("/sys/fs/cgroup")
 
@@ -78,14 +79,14 @@ def available_memory() -> int:
     return max(0, min(room))
 
 
-def is_large(size: int) -> bool:
+def is_large(size: float) -> bool:
     """Whether this many bytes are better left on disk."""
     return size > min(STREAM_BYTES, available_memory() // 4)
 
 
 def check_fits(source: object, size: float) -> None:
     """Refuse to load something that needs about ``size`` bytes if they are not there."""
-    if size > 2**20 and size > (room := available_memory()):
+    if size > SMALL and size > (room := available_memory()):
         raise InputError(
             f"{source} needs about {size / 1e9:,.2f} GB of memory to load, and {room / 1e9:,.2f} "
             "GB is available. Save it with samples in rows as .npy, Parquet, .h5ad or Zarr, which "

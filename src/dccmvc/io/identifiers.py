@@ -128,6 +128,7 @@ def _counts_rows(column: np.ndarray) -> bool:
 
 
 def _id_position(table: Table, others: list[Table], options: Options) -> int | None:
+    """The column that the user or the file names, else the one whose name or cells say IDs."""
     labels, columns = table.labels, table.columns
     asked = [fold(name) for name in options.id_column]
     for j, label in enumerate(labels):
@@ -135,41 +136,59 @@ def _id_position(table: Table, others: list[Table], options: Options) -> int | N
             return j
     if "none" in asked or len(columns) == 1:
         return None
+    if table.index and (labels[0] or not _whole(columns[0])):
+        return 0
     known = {name for schema in options.fitted for name in features(schema)}
     taken = {fold(name) for name in (*known, *options.keep, *options.drop, *options.annotations)}
     free = [j for j, label in enumerate(labels) if fold(label) not in taken]
-    if table.header is None and any(len(columns) == s.width for s in options.fitted):
+    widths = {schema.width for schema in options.fitted}
+    if table.header is None and len(columns) in widths:
         free = [j for j in free if _share(columns[j], "word") > 0.5]
-    named = [j for j in free if table.header and names_ids(labels[j]) and not _measures(columns[j])]
-    wordy = [
-        j
-        for j in free
-        if _share(columns[j], "word") > 0.5 and _distinct(columns[j]) > (0.9 if j else 0.5)
-        if j == 0 or (table.n_rows >= FEW and not names_labels(labels[j]))
-    ]
-    unique = [j for j in named if _distinct(columns[j]) > 0.9]
-    if unique:
-        first, *rest = unique
-        if _counts_rows(columns[first]) and not names_samples(labels[first]):
-            if fold(labels[first]) != "id":  # row numbers that pandas or R put before the real IDs
-                return next(iter(rest + [j for j in wordy if j == first + 1]), first)
-        return 0 if 0 in wordy and first and not names_samples(labels[first]) else first
-    if 0 in named or (0 in free and table.header and labels[0] and names_rows(labels[0])):
-        if not _measures(columns[0]):
-            return 0
-    if wordy:
-        return wordy[0]
+    if (at := _named_or_wordy(table, free)) is not None:
+        return at
     if 0 in free and _whole(columns[0]) and _distinct(columns[0]) == 1:
-        has_the_rest = any(len(columns) == s.width + 1 for s in options.fitted)
-        if has_the_rest or known.intersection(labels) or _numeric_ids(table, others):
+        has_the_rest = len(columns) - 1 in widths or known.intersection(labels)
+        if has_the_rest or _numeric_ids(table, others):
             return 0
     return None
 
 
+def _named_or_wordy(table: Table, free: list[int]) -> int | None:
+    """Among these columns, the one that is named like IDs or has a different word in each row."""
+    labels, columns = table.labels, table.columns
+    named = [j for j in free if table.header and _named_like_ids(labels[j], columns[j], j == 0)]
+    wordy = [
+        j
+        for j in free
+        if columns[j].dtype == object and _share(columns[j], "word") > 0.5
+        if _distinct(columns[j]) > (0.9 if j or table.n_rows < FEW else 0.5)
+        if j == 0 or (table.n_rows >= FEW and not names_labels(labels[j]))
+    ]
+    if not named:
+        return next(iter(wordy), None)
+    first, rest = named[0], named[1:]
+    if rest and _distinct(columns[first]) <= 0.9:  # such as the patient of several samples
+        return rest[0]
+    if names_samples(labels[first]) or fold(labels[first]) == "id":
+        return first
+    if fold(labels[first]) in ("", "index", "unnamed: 0") and _counts_rows(columns[first]):
+        # row numbers that pandas or R put before the real IDs
+        return next(iter(rest + [j for j in wordy if j == first + 1]), first)
+    return 0 if 0 in wordy else first
+
+
+def _named_like_ids(label: str, column: np.ndarray, is_first: bool) -> bool:
+    if not names_ids(label):  # "protein" heads the names of proteins, or amounts of protein
+        return is_first and names_rows(label) and _share(column, "word") > 0.5
+    if fold(label) == "id" or names_samples(label):
+        return is_first or (_distinct(column) > 0.9 and not _measures(column))
+    return not _measures(column) and (is_first or _distinct(column) > 0.9)
+
+
 def _measures(column: np.ndarray) -> bool:
-    """Whether a column is numbers with fractions, which no name makes IDs."""
+    """Whether a column is numbers with fractions."""
     if column.dtype != object:
-        return column.dtype.kind == "f" and not _whole(column)
+        return column is ON_DISK or bool((np.nan_to_num(column[:SAMPLE]) % 1).any())
     texts = to_texts(column[:SAMPLE])
     return _share(column, "word") == 0 and sum("." in t or "," in t for t in texts) > len(texts) / 2
 

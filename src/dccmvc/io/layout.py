@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, examples
 from dccmvc.io.cells import number, sort_of, text_of
 from dccmvc.io.names import names_ids, names_rows
 from dccmvc.io.options import Options, features, fold
@@ -30,6 +30,11 @@ class Layout:
     width: int
     as_text: list[int]
 
+    def values(self, head: list[Row]) -> list[str]:
+        """The first rows' cells in the columns that are not kept as typed."""
+        rows = (row[:PROBED] for row in head[self.start :])
+        return [cell for row in rows for j, cell in enumerate(row) if j not in self.as_text]
+
 
 def find_layout(head: list[Row], origin: Origin, options: Options) -> Layout:
     """Work out a table's layout from its first rows."""
@@ -40,16 +45,21 @@ def find_layout(head: list[Row], origin: Origin, options: Options) -> Layout:
     top, has_header = _find_top(rows, options)
     if top:
         origin.notes.append(f"{top} title line(s) skipped")
-    body = rows[top + has_header :]
+    start = top + has_header
+    if has_header and _is_units(*rows[start : start + 2]):
+        origin.notes.append("a line of units skipped")
+        start += 1
+    body = rows[start:]
     if not body:
         raise InputError(f"{origin} has a header but no rows of values.")
     width = max(map(len, rows[top:]))
     header = None
     if has_header:
-        header = _header(rows[top], body, width, origin, used[top + 1 :])
+        header = _header(rows[top], body, width, origin, used[start:])
     else:
         origin.notes.append("no header")
-    return Layout(header, used[top + has_header], width, _text_columns(header, body, options))
+    first = used[start - 1] + 1 if has_header else used[start]
+    return Layout(header, first, width, _text_columns(header, body, options))
 
 
 def trim(table: Table) -> None:
@@ -63,19 +73,41 @@ def trim(table: Table) -> None:
     for column in reversed(table.columns[1:]):
         if not len(bare := bare[_blank(column[bare])]):
             break
-    if len(table.columns) == 1 and first.dtype != object:
-        bare = bare[:0]  # in a single column of numbers, NA holds a sample's place
     gone = set(bare[_blank(first[bare])].tolist())
+    table.empty_rows = np.array(sorted(gone), dtype=int)
     if len(table.columns) > 1 and first.dtype == object:
         remarks = _remarks(first, set(bare.tolist()) - gone, gone)
         for i in sorted(remarks):
             table.origin.leave_out(text_of(first[i]), "a row that is a note or a total")
+        table.empty_rows -= np.searchsorted(sorted(remarks), table.empty_rows)
         gone |= remarks
     if gone:
         kept = np.delete(np.arange(table.n_rows), list(gone))
         table.columns, table.n_rows = [column[kept] for column in table.columns], len(kept)
     if not table.n_rows:
         raise InputError(f"{table.origin} has a header but no rows of values.")
+
+
+def restore_gaps(tables: list[Table], lengths: set[int]) -> None:
+    """Put empty rows back into tables without IDs, where they hold the places of absent samples.
+
+    All are put back, or those between other rows, or none: the first that makes the tables, and
+    other inputs of these ``lengths``, equally long. A table by itself gets only those between.
+    """
+    every = [table.empty_rows - np.arange(len(table.empty_rows)) for table in tables]
+    inner = [at[(at > 0) & (at < t.n_rows)] for t, at in zip(tables, every, strict=True)]
+    for gaps in (every, inner) if len(tables) + len(lengths) > 1 else (inner,):
+        pairs = list(zip(tables, gaps, strict=True))
+        if len(lengths | {table.n_rows + len(at) for table, at in pairs}) > 1:
+            continue
+        for table, at in pairs:
+            if len(at):
+                table.columns = [
+                    np.insert(c + 0.0 if c.dtype != object else c, at, np.nan)
+                    for c in table.columns
+                ]
+                table.n_rows += len(at)
+        return
 
 
 def _blank(column: np.ndarray) -> np.ndarray:
@@ -91,7 +123,8 @@ def _remarks(first: np.ndarray, bare: set[int], empty: set[int]) -> set[int]:
     remarks = {i for i in bare if text_of(first[i])[0] == "#" and usual[:1] != "#"}
     for i in range(len(first) - 1, 0, -1):
         text = text_of(first[i])
-        if _SUMMARY.fullmatch(text) or (i in bare and text.count(" ") > usual.count(" ")):
+        is_prose = text.count(" ") > usual.count(" ") or not re.search(r"\w", text)
+        if _SUMMARY.fullmatch(text) or (i in bare and is_prose):
             remarks.add(i)
         elif i not in empty and i not in remarks:
             break
@@ -100,6 +133,14 @@ def _remarks(first: np.ndarray, bare: set[int], empty: set[int]) -> set[int]:
 
 def _filled(row: Row) -> int:
     return sum(1 for cell in row if cell.strip())
+
+
+def _is_units(*rows: Row) -> bool:
+    """Whether the first of two rows has no ID, and words wherever the second has numbers."""
+    if len(rows) < 2 or rows[0][0].strip() or not rows[1][0].strip():
+        return False
+    above = {sort_of(a) for a, b in zip(*rows, strict=False) if sort_of(b) == "number"}
+    return "word" in above and "number" not in above
 
 
 def _find_top(rows: list[Row], options: Options) -> tuple[int, bool]:
@@ -129,7 +170,7 @@ def _find_top(rows: list[Row], options: Options) -> tuple[int, bool]:
         return top, options.header
     row, below = rows[top], rows[top + 1 :]
     known = {name for schema in options.fitted for name in features(schema)}
-    if below and row[1:] and sum(cell.strip() in known for cell in row[1:]) > len(row[1:]) / 2:
+    if below and row[1:] and len(known & {cell.strip() for cell in row[1:]}) > 0.9 * len(row[1:]):
         return top, True
     if count(row, "word") > count(row, "number"):
         return top, True
@@ -148,21 +189,25 @@ def _is_header(row: Row, below: list[Row], numeric: list[int], options: Options)
     if not numeric:  # a category is likely to come again in its column, and a name is not
         again = [cell in {r[j] for r in below if j < len(r)} for j, cell in enumerate(row[:PROBED])]
         return sum(again) < len(again) / 2
-    if sort_of(corner) == "word" and not re.search(r"\d", corner):
-        if all(re.search(r"\d", first) for first in firsts):
-            return True
+    if sort_of(corner) == "word" and all(re.search(r"\d", first) for first in firsts):
+        return not re.search(r"\d", corner)
     cells = [row[j].strip() for j in numeric if j < len(row)]
     values = [r[j] for r in below for j in numeric if j < len(r)]
     if len(set(cells)) < len(cells) or len(cells) < 2:
         return False
     if all(len(r) == len(row) + 1 for r in below):  # R leaves out the name of the ID column
         return True
-    if all(cell.isdigit() for cell in cells):
-        counted = cells == [str(j) for j in range(len(cells))]
+    if all(cell.isdecimal() for cell in cells):
+        counted = int(cells[0]) < 2 and all(int(b) - int(a) == 1 for a, b in pairwise(cells))
         if _mostly_fractions(values) and (counted or len(cells) > 3):
             return True
-        if counted and len(cells) > 3:
+        if counted and len(cells) > 5:
             return True
+        if counted and len(cells) > 2:
+            raise InputError(
+                f"The first row, {examples(row)}, may be a header or a sample. Pass --header or "
+                "--no-header."
+            )
     rising = [_rises([r[j] for j in numeric if j < len(r)]) for r in [row, *below]]
     return len(cells) > 7 and rising[0] and len(below) > 3 and not any(rising[1:])
 

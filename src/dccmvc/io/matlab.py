@@ -17,6 +17,7 @@ from dccmvc.errors import InputError
 from dccmvc.io.guards import check_fits, require
 from dccmvc.io.options import Options
 from dccmvc.io.records import Contents, LeftOut
+from dccmvc.io.stores import checked
 from dccmvc.io.variables import sort_variables
 
 _MATRIX, _COMPRESSED = 14, 15  # the types of a v5 file's top-level elements
@@ -72,6 +73,8 @@ def _measure(path: Path, size: int) -> tuple[int, int]:
 
 def _plain(value: Any) -> Any:
     """SciPy's cells as lists, its structs as dicts and its strings as ``str``."""
+    if sparse.issparse(value):
+        return checked(value.tocsc())
     if not isinstance(value, np.ndarray):
         return value
     if value.dtype.names:
@@ -94,9 +97,8 @@ def _read_hdf5(path: Path) -> dict[str, Any]:
             shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
             if "data" not in node:
                 return sparse.csc_array(shape)
-            matrix = sparse.csc_array((node["data"][()], node["ir"][()], node["jc"][()]), shape)
-            matrix.check_format()
-            return matrix
+            parts = node["data"][()], node["ir"][()], node["jc"][()]
+            return checked(sparse.csc_array(parts, shape))
         if isinstance(node, h5py.Group):
             return {name: read(child) for name, child in node.items() if name[0] != "#"}
         if "MATLAB_empty" in node.attrs or "MATLAB_object_decode" in node.attrs:

@@ -1,12 +1,13 @@
 """What the name of a column, variable or file says about its role."""
 
 import re
+from functools import lru_cache
 
 _THING = (
     "sample|patient|subject|participant|respondent|specimen|cell|barcode|item|record|case|"
     "customer|user|person|individual|obs|observation|row|doc|document|donor"
 )
-_SAMPLE = re.compile(rf"({_THING})s?( ?(id|name|no|nr|number|code|barcode)s?)?")
+_SAMPLE = re.compile(rf"({_THING})( ?(id|name|no|nr|number|code|barcode)s?)?|samples|barcodes")
 _IDENTIFIER = re.compile(r"(.* )?(id|ids|uuid|identifier)|id .*|index|idx|unnamed 0|no|nr|")
 _FEATURE = re.compile(r"(gene|feature|probe|protein|peak|variable|marker|symbol)s?( ?(id|name))?")
 _LABEL = re.compile(
@@ -20,6 +21,7 @@ _ANNOTATIONS = re.compile(
 )
 
 
+@lru_cache(maxsize=2**16)
 def _words(name: str) -> str:
     """``SampleID`` and ``sample_id`` both give ``sample id``."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()))

@@ -1,9 +1,11 @@
 """The settings of one call to read files."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from dccmvc.errors import InputError
+from dccmvc.io.guards import SMALL, is_large
 from dccmvc.views import Schema
 
 
@@ -11,7 +13,8 @@ from dccmvc.views import Schema
 class Options:
     """The options of ``read_dataset``, which describes them.
 
-    ``annotations`` holds the names of the columns that ``truth`` and ``batch`` point to.
+    ``annotations`` holds the names of the columns that ``truth`` and ``batch`` point to, and
+    ``total_size`` the bytes of all the inputs.
     """
 
     select: Sequence[str] = ()
@@ -27,6 +30,7 @@ class Options:
     encoding: str | None = None
     missing: Sequence[str] = ()
     stream: bool | None = None
+    total_size: int = 0
     fitted: Sequence[Schema] = ()
     annotations: Sequence[str] = ()
 
@@ -42,6 +46,12 @@ class Options:
                 f"--encoding {self.encoding!r} is unknown. Examples: utf-8, cp1251, shift_jis."
             ) from None
 
+    def streams(self, size: float) -> bool:
+        """Whether a matrix of this many bytes stays on disk."""
+        if self.stream is not None:
+            return self.stream
+        return size > SMALL and is_large(max(size, self.total_size))
+
     def names(self, chosen: Sequence[str], view: str) -> bool:
         """Whether a list of views holds this one, by its name before or after renaming."""
         return view in chosen or self.rename.get(view) in chosen
@@ -49,7 +59,7 @@ class Options:
 
 def fold(name: str) -> str:
     """A name as it is compared with one that the user typed."""
-    return name.strip().casefold()
+    return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
 def features(schema: Schema) -> list[str]:

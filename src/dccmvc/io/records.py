@@ -97,6 +97,8 @@ class Table:
 
     Attributes:
         columns: Arrays of numbers, or of objects where a column holds text or may hold IDs.
+        empty_rows: Where rows with no value were dropped.
+        index: The file says that the first column is the index.
         store: Given the names of ``ON_DISK`` columns, serves their rows.
     """
 
@@ -106,6 +108,8 @@ class Table:
     columns: list[np.ndarray]
     n_rows: int
     decimal: str | None = None
+    empty_rows: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
+    index: bool = False
     ids: pd.Index | None = None
     id_name: str = ""
     store: Callable[[list[str]], Any] | None = None

@@ -73,7 +73,7 @@ def table_parts(table: Table, schemas: list[Schema], options: Options) -> list[P
     for j, label in enumerate(labels):
         if j in dropped or j not in grouped:
             table.origin.leave_out(label, "named by --drop" if j in dropped else reason)
-    parts = []
+    parts: list[Part] = []
     for name, group in groups.items():
         origin = replace(table.origin, left_out=[] if parts else table.origin.left_out)
         chosen = [j for j in group if j not in dropped]
@@ -86,7 +86,11 @@ def _parse(table: Table, column: np.ndarray, options: Options) -> tuple[np.ndarr
 
 
 def _is_text(numbers: np.ndarray, words: np.ndarray) -> bool:
-    return len(words) > 0 and len(words) >= np.count_nonzero(numbers == numbers)
+    return len(words) > 0 and len(words) >= int(np.count_nonzero(numbers == numbers))
+
+
+def _is_empty(numbers: np.ndarray) -> bool:
+    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())
 
 
 def _view(
@@ -104,7 +108,7 @@ def _view(
     for j in chosen:
         column = table.columns[j]
         if table.header and j not in kept and (reason := _why_not(labels[j], column)):
-            origin.leave_out(labels[j] or f"column {j + 1}", reason)
+            origin.leave_out(labels[j] or "(unnamed)", reason)
             continue
         values, words = _parse(table, column, options)
         is_text = _is_text(values, words) or (len(words) > 0 and j in kept)
@@ -112,6 +116,8 @@ def _view(
             texts[j] = to_labels(column, options.missing)
         elif len(words):
             raise _stray_word(table, j, int(words[0]))
+        elif table.header and j not in kept and len(values) and _is_empty(values):
+            origin.leave_out(labels[j], "empty")
         else:
             numbers[j] = values
     mostly_numbers = len(numbers) >= len(texts)
@@ -143,6 +149,8 @@ def _view(
 
 def _why_not(label: str, column: np.ndarray) -> str | None:
     """Why a column of whole numbers is no measurement, going by its name."""
+    if not len(column) or (isinstance(column[0], float) and column[0] % 1 > 0):
+        return None
     is_id = names_ids(label)
     if is_id or names_labels(label) or fold(label) == "batch":
         texts = to_texts(column[:SAMPLE])

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from dccmvc.errors import InputError
 from dccmvc.io.cells import to_texts
 from dccmvc.io.names import names_ids, names_labels
 from dccmvc.io.options import Options
 from dccmvc.io.records import Annotation, Contents, LeftOut, Origin, Part
-from dccmvc.views.coerce import as_view
+from dccmvc.views.wrap import as_view
 
 
 def sort_variables(
@@ -44,7 +45,9 @@ def sort_variables(
         if _natural(name)[0] in families and _is_numeric(vectors[name]) and not _is_label(name):
             matrices[name] = vectors.pop(name)[:, None]
     labels = sorted((name for name in vectors if _is_label(name)), key=len)
-    main = [name for name in matrices if name in in_cells] or list(matrices)
+    label_matrices = {name for name in matrices if _holds_labels(name, matrices[name])}
+    main = [name for name in matrices if name in in_cells]
+    main = main or [name for name in matrices if name not in label_matrices]
     n = _count_samples(
         [matrices[name].shape for name in main],
         [len(vectors[name]) for name in labels],
@@ -63,15 +66,19 @@ def sort_variables(
             contents.left_out.append(LeftOut(str(path), name, reason))
     for name, matrix in matrices.items():
         origin = Origin(path, name, found=len(matrices) > 1)
-        if name not in main:
+        if name in label_matrices:
+            origin.held_back = "named like labels"
+        elif name not in main:
             origin.held_back = "a matrix beside the cell array of views"
         elif n not in (None, matrix.shape[0], matrix.shape[-1]):
             origin.held_back = f"its shape {matrix.shape} does not fit the {n} samples"
         sideways = matrix.shape[0] != n == matrix.shape[-1]
         origin.transposed = sideways or options.names(options.transpose, name)
+        if origin.transposed and not hasattr(matrix, "T"):
+            raise InputError(f"{origin} has samples in columns. Pass --transpose {name}.")
         if origin.transposed:
             matrix = matrix.T if matrix.ndim == 2 else np.moveaxis(matrix, -1, 0)
-        if matrix.ndim > 2:
+        if len(matrix.shape) > 2:
             origin.notes.append(f"{' × '.join(map(str, matrix.shape[1:]))} images, flattened")
         view = as_view(name, matrix)
         if ids is not None and len(ids) == view.shape[0]:
@@ -91,13 +98,19 @@ def _is_label(name: str) -> bool:
     return last.lower() == "y" or names_labels(last)
 
 
+def _holds_labels(name: str, matrix: Any) -> bool:
+    """``Y`` beside ``X`` may be a second view; it is labels if it has only two values."""
+    if name.lower() != "y":
+        return _is_label(name)
+    return isinstance(matrix, np.ndarray) and len(np.unique(matrix)) <= 2
+
+
 def _is_numeric(value: Any) -> bool:
-    is_array = isinstance(value, np.ndarray) or sparse.issparse(value)
-    return is_array and value.dtype.kind in "biufc" and math.prod(value.shape) > 1
+    return hasattr(value, "dtype") and value.dtype.kind in "biufc" and math.prod(value.shape) > 1
 
 
 def _is_matrix(value: Any) -> bool:
-    return _is_numeric(value) and value.ndim > 1 and math.prod(value.shape) > max(value.shape)
+    return _is_numeric(value) and len(value.shape) > 1 and math.prod(value.shape) > max(value.shape)
 
 
 def _vector(name: str, value: Any) -> np.ndarray | None:

@@ -1,28 +1,26 @@
 """Turn the objects that users hold in memory into ``Views``."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
-import pandas as pd
-from scipy import sparse
 
 from dccmvc.errors import InputError
 from dccmvc.views.aligned import Views
-from dccmvc.views.frames import frame_view
+from dccmvc.views.single_cell import is_single_cell, main_matrix, modalities
 from dccmvc.views.view import View
+from dccmvc.views.wrap import as_view
+
+__all__ = ["as_view", "as_views", "holds_views"]
 
 
 def holds_views(source: Any) -> bool:
     """Whether this is a collection of views, as opposed to one 2-D table."""
     if isinstance(source, list | tuple):
         return any(isinstance(item, View) or len(_shape(item)) >= 2 for item in source)
-    return isinstance(source, Mapping)
+    return isinstance(source, Mapping) or is_single_cell(source)
 
 
 def as_views(source: Any, names: list[str] | None = None) -> Views:
-    """Build ``Views`` from a dict or a list of tables, or from one table.
+    """Build ``Views`` from a dict or a list of tables, one table, a MuData or an AnnData.
 
     Args:
         source: The tables: arrays, sparse matrices or DataFrames. None is an absent view.
@@ -30,6 +28,11 @@ def as_views(source: Any, names: list[str] | None = None) -> Views:
     """
     if isinstance(source, Views):
         return source
+    if is_single_cell(source):
+        found = list(modalities(source))
+        fitted = [m.view for m in found if m.view.name in (names or ())]
+        views = fitted or [m.view for m in found if not m.held_back]
+        return Views(views, require_overlap=names is None)
     if not holds_views(source):
         source = [source]
     if not isinstance(source, Mapping):
@@ -40,40 +43,22 @@ def as_views(source: Any, names: list[str] | None = None) -> Views:
             )
         own = [t.name if isinstance(t, View) else f"view{i + 1}" for i, t in enumerate(source)]
         source = dict(zip(names or own, source, strict=True))
-    tables = [as_view(str(name), table) for name, table in source.items() if table is not None]
+    tables = [_one_view(str(name), table) for name, table in source.items() if table is not None]
     return Views(tables, require_overlap=names is None)
 
 
-def as_view(name: str, table: Any) -> View:
-    """Wrap one table without changing it, and without a copy where its layout allows."""
-    if isinstance(table, View):
-        return replace(table, name=name)
-    if isinstance(table, pd.DataFrame | pd.Series):
-        return frame_view(name, pd.DataFrame(table))
-    if isinstance(table, np.ma.MaskedArray):
-        table = np.ma.filled(table.astype(float), np.nan)
-    if sparse.issparse(table):
-        table = sparse.csr_array(table)
-        if not table.has_canonical_format:
-            table = table.copy()
-            table.sum_duplicates()
-    elif not (hasattr(table, "chunks") and hasattr(table, "dtype")):  # Dask, HDF5 and Zarr stay put
-        table = _array(name, table)
-    if table.dtype.kind not in "biuf":
-        raise InputError(f"View {name!r} holds {table.dtype} values; it needs real numbers.")
-    return View(name, table)
-
-
-def _array(name: str, table: Any) -> np.ndarray:
-    try:
-        array = np.asarray(table)
-        array = array.astype(float) if array.dtype.kind in "OUS" else array
-    except (TypeError, ValueError) as error:
+def _one_view(name: str, table: Any) -> View:
+    """One table of a dict or list. An AnnData stands for its ``X``, less hashtags and guides."""
+    if not is_single_cell(table):
+        return as_view(name, table)
+    found = list(main_matrix(table, name))
+    views = [m.view for m in found if not m.held_back] or [m.view for m in found]
+    if len(views) != 1:
         raise InputError(
-            f"View {name!r} is not a table of numbers ({error}). Pass category columns in a "
-            "DataFrame, and files through read_views."
-        ) from error
-    return array.reshape(len(array), -1) if array.ndim > 2 and array.size else array
+            f"View {name!r} is a single-cell object with {len(views)} assays in X. Pass it by "
+            "itself, outside a dict or list."
+        )
+    return as_view(name, views[0])
 
 
 def _shape(item: Any) -> tuple[int, ...]:

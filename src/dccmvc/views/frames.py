@@ -56,7 +56,8 @@ def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:
                 f"View {name!r}, column {column.name!r} holds numbers, but row "
                 f"{words.index[0]!r} has {words.iloc[0]!r}. Correct it, or leave the cell empty."
             )
-    codes, levels = pd.factorize(column.astype("string").str.strip().str.casefold(), sort=True)
+    spelt = column.astype("string").str.normalize("NFKC").str.strip().str.casefold()
+    codes, levels = pd.factorize(spelt, sort=True)
     if len(levels) > MAX_LEVELS:
         raise InputError(
             f"View {name!r}, column {column.name!r} has {len(levels)} different words; a category "

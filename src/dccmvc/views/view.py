@@ -106,6 +106,12 @@ class View:
         present[present] = kept
         return Block(values if kept.all() else values[kept], present, int(gaps[kept].sum()))
 
+    def subset(self, columns: np.ndarray) -> View:
+        """This view with only the columns at these positions."""
+        lazy = _Columns(self, columns, np.ones(len(columns), dtype=bool))
+        names = self.columns and [self.columns[j] for j in columns]
+        return replace(self, data=self.data[:, columns] if self.in_memory else lazy, columns=names)
+
     def conform(self, schema: Schema) -> View:
         """This view with the columns of a fitted one, in its order.
 
@@ -119,10 +125,10 @@ class View:
                 )
             return replace(self, name=schema.name)
         where = {name: j for j, name in enumerate(_numbered(self.columns))}
-        sibling = {  # any flag of the same category column tells where its cells are missing
-            f"{column}={level}": where[f"{column}={self.categories[column][0]}", 0]
+        sibling = {
+            f"{column}={level}": at
             for column, levels in schema.categories.items()
-            if column in self.categories
+            if (at := self._shows_gaps(column, where)) is not None
             for level in levels
         }
         wanted = _numbered(schema.columns)
@@ -134,6 +140,14 @@ class View:
         order = np.array([where[key] if key in where else sibling[key[0]] for key in wanted])
         data = _Columns(self, order, np.array([key in where for key in wanted]))
         return View(schema.name, data, self.ids, schema.columns, self.kind, schema.categories)
+
+    def _shows_gaps(self, column: str, where: dict[tuple[str, int], int]) -> int | None:
+        """The position of a column that is NaN just where this category column is missing."""
+        if column in self.categories:
+            return where[f"{column}={self.categories[column][0]}", 0]
+        at = where.get((column, 0))  # a category column with no value at all has no levels
+        is_empty = isinstance(self.data, np.ndarray) and np.isnan(self.data[:, at or 0]).all()
+        return at if is_empty else None
 
     def _read(self, rows: np.ndarray) -> Matrix:
         if not len(rows):
@@ -175,6 +189,10 @@ class _Columns:
     @property
     def shape(self) -> tuple[int, int]:
         return self.view.shape[0], len(self.order)
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.view.data.dtype
 
     @property
     def nnz(self) -> int:
