@@ -7,7 +7,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dccmvc import InputError, read_dataset, read_views
-from dccmvc.io import delimited
 
 
 def r_style(frame, separator):
@@ -52,13 +51,6 @@ FORMS = {
 }
 
 
-@pytest.fixture(autouse=True, params=["small", "large"])
-def _parser(request, monkeypatch):
-    """Large files go to another parser, which must agree on everything."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE", 0)
-
-
 @pytest.mark.parametrize("form", FORMS)
 def test_resaved_form_reads_as_the_clean_table(form, frame, write):
     view = read_views(write("a.csv", FORMS[form](frame)))["a"]
@@ -91,6 +83,14 @@ def test_accents_survive_each_usual_encoding(write, encoding):
     text = "id,größe,µg\nZoë,1,2\nJosé,3,4\n"
     view = read_views(write("a.csv", text.encode(encoding)))["a"]
     assert (list(view.ids), view.columns) == (["Zoë", "José"], ["größe", "µg"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_first_accent_may_be_far_down_the_file(write, monkeypatch, encoding):
+    monkeypatch.setattr("dccmvc.io.text.BLOCK", 64)
+    ids = [f"s{i}" for i in range(150)] + [f"{i}ëéöäüß" for i in range(30)]
+    path = write("a.csv", ("id,x\n" + "".join(f"{own},1.5\n" for own in ids)).encode(encoding))
+    assert list(read_views(path)["a"].ids) == ids
 
 
 def test_other_encodings_can_be_named(write):

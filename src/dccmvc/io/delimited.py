@@ -8,20 +8,17 @@ from collections import Counter
 from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from dccmvc.errors import InputError
 from dccmvc.io.cells import NO_NUMBER, decimal_mark, sort_of
-from dccmvc.io.guards import check_fits, open_bytes, unpacked_size
+from dccmvc.io.guards import check_fits, unpacked_size
 from dccmvc.io.layout import HEAD_ROWS, PROBED, Layout, Row, find_layout, trim
 from dccmvc.io.options import Options
 from dccmvc.io.records import Contents, Origin, Table, stem
+from dccmvc.io.text import TextFile, scan
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-LARGE = 2**22  # bytes; below it, importing pyarrow takes longer than it saves
 WIDE = 500  # with more columns, pandas' small chunks of rows cost more time than they save
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+\s*")
 _NO_NUMBER = sorted({spelt for text in NO_NUMBER for spelt in (text, text.upper())} | {"NaN"})
@@ -29,37 +26,22 @@ _NO_NUMBER = sorted({spelt for text in NO_NUMBER for spelt in (text, text.upper(
 
 def read_delimited(path: Path, options: Options) -> Contents:
     origin = Origin(path)
-    size = unpacked_size(path)
-    check_fits(path, 2 * size)
-    with open_bytes(path) as file:
-        raw = file.read()
-    encoding = _encoding(raw, origin, options)
-    text = io.TextIOWrapper(io.BytesIO(raw), encoding)
+    check_fits(path, 1.5 * unpacked_size(path))
+    file = scan(path, options.encoding)
+    if file.encoding != "utf_8":
+        origin.notes.append(f"encoding {file.encoding}")
     try:
-        table = _parse(text, raw, origin, options)
+        with file.open() as text:
+            table = _parse(text, file, origin, options)
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {encoding} text ({error}). Name its encoding with --encoding."
+            f"{path} is not {file.encoding} text ({error}). Name its encoding with --encoding."
         ) from error
     trim(table)
     return Contents([table])
 
 
-def _encoding(raw: bytes, origin: Origin, options: Options) -> str:
-    allowed = [options.encoding] if options.encoding else ENCODINGS
-    matches = from_bytes(raw, cp_isolation=allowed, threshold=10, preemptive_behaviour=False)
-    # Numbers say little about a language, so valid UTF-8 wins over the library's best guess.
-    match = min(matches, key=lambda found: found.encoding != "utf_8", default=None)
-    if match is None:
-        raise InputError(
-            f"{origin} is not a text table, or its encoding is unusual: name it with --encoding."
-        )
-    if match.encoding != "utf_8":
-        origin.notes.append(f"encoding {match.encoding}")
-    return "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-
-
-def _parse(text: io.TextIOWrapper, raw: bytes, origin: Origin, options: Options) -> Table:
+def _parse(text: io.TextIOWrapper, file: TextFile, origin: Origin, options: Options) -> Table:
     lines = list(islice(text, HEAD_ROWS))
     if any("\0" in line for line in lines):
         raise InputError(
@@ -77,24 +59,15 @@ def _parse(text: io.TextIOWrapper, raw: bytes, origin: Origin, options: Options)
     decimal = options.decimal or decimal_mark(layout.values(head), origin, usual)
     if decimal == ",":
         origin.notes.append("decimal commas")
-    rows_in_all = len(raw) * len(lines) / sum(map(len, lines))
-    cells = layout.width * rows_in_all
-    check_fits(origin, 16 * cells if layout.width < WIDE else len(raw) + 32 * cells)
+    n_lines = file.line_feeds or file.size * len(lines) / sum(map(len, lines))
+    check_fits(origin, layout.width * n_lines * (16 if layout.width < WIDE else 40))
 
     text.seek(0)
-    above = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    list(islice(above, layout.start))
-    columns = None
-    if len(raw) > LARGE and separator != " " and f'{separator} "' not in "".join(lines):
-        columns = _read_clean(raw, text.encoding, above.line_num, separator, decimal, layout)
-    if columns is None:
-        frame = _read_body(text, separator, decimal, layout, origin)
-        columns = [column.to_numpy() for _, column in frame.items()]
-    if not raw.rstrip(b"\0").endswith((b"\n", b"\r")) and pd.isna(columns[-1][-1]):
-        end = raw[max(raw.rfind(b"\n"), raw.rfind(b"\r")) + 1 :].decode("latin-1")
-        _check_last_line(
-            _split([end.replace("\0", "")], separator)[0], head[layout.start :], origin
-        )
+    list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), layout.start))
+    frame = _read_body(text, separator, decimal, layout, origin)
+    columns = [column.to_numpy() for _, column in frame.items()]
+    if file.tail and pd.isna(columns[-1][-1]):
+        _check_last_line(_split([file.tail], separator)[0], head[layout.start :], origin)
     return Table(stem(origin.path), origin, layout.header, columns, len(columns[0]), decimal)
 
 
@@ -119,37 +92,6 @@ def _separator(lines: list[str]) -> str:
             if mark != " " or (not scores and (numbers >= 0.5 or '" "' in lines[-1])):
                 scores[mark] = (round(numbers, 1), max(Counter(map(len, rows)).values()))
     return max(scores, key=scores.__getitem__, default=",")
-
-
-def _read_clean(
-    raw: bytes, encoding: str, skip: int, separator: str, decimal: str | None, layout: Layout
-) -> list[np.ndarray] | None:
-    """The columns by pyarrow, which is faster; None without it, or if any cell needs more care."""
-    try:
-        import pyarrow as pa
-        from pyarrow import csv as arrow
-    except ImportError:
-        return None
-    types = {str(j): pa.float64() for j in range(layout.width)}
-    types |= {str(j): pa.string() for j in layout.as_text}
-    try:
-        table = arrow.read_csv(
-            pa.BufferReader(raw),
-            arrow.ReadOptions(
-                use_threads=False,
-                block_size=min(2**28, max(2**20, 2**12 * layout.width)),
-                skip_rows=skip,
-                column_names=list(types),
-                encoding=encoding.removesuffix("-sig"),
-            ),
-            arrow.ParseOptions(delimiter=separator, newlines_in_values=b'"' in raw),
-            arrow.ConvertOptions(
-                column_types=types, null_values=_NO_NUMBER, decimal_point=decimal or "."
-            ),
-        )
-    except pa.ArrowException:
-        return None
-    return [column.to_numpy() for column in table.columns]
 
 
 def _read_body(

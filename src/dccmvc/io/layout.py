@@ -136,11 +136,11 @@ def _filled(row: Row) -> int:
 
 
 def _is_units(*rows: Row) -> bool:
-    """Whether the first of two rows has no ID, and words wherever the second has numbers."""
-    if len(rows) < 2 or rows[0][0].strip() or not rows[1][0].strip():
+    """Whether the first of two rows lacks an ID, and has text where the second has numbers."""
+    if len(rows) < 2 or rows[0][0].strip() or sort_of(rows[1][0]) != "word":
         return False
-    above = {sort_of(a) for a, b in zip(*rows, strict=False) if sort_of(b) == "number"}
-    return "word" in above and "number" not in above
+    above = [a for a, b in zip(*rows, strict=False) if sort_of(b) == "number"]
+    return _filled(above) > 0 and "number" not in map(sort_of, above)
 
 
 def _find_top(rows: list[Row], options: Options) -> tuple[int, bool]:
