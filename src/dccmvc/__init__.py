@@ -7,16 +7,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dccmvc import io as io
+    from dccmvc import metrics as metrics
+    from dccmvc.datasets import load_digits as load_digits
+    from dccmvc.errors import DataWarning as DataWarning
     from dccmvc.errors import InputError as InputError
+    from dccmvc.errors import ModelFileError as ModelFileError
+    from dccmvc.estimator import DCCMVC as DCCMVC
     from dccmvc.io import Dataset as Dataset
     from dccmvc.io import add_to_obs as add_to_obs
     from dccmvc.io import read_dataset as read_dataset
     from dccmvc.io import read_views as read_views
+    from dccmvc.preprocessing import plan_preparation as plan_preparation
+    from dccmvc.summary import describe_input as describe_input
+    from dccmvc.summary import summarise as summarise
+    from dccmvc.training import Progress as Progress
     from dccmvc.views import View as View
     from dccmvc.views import Views as Views
 
 _HOMES = {
+    "DCCMVC": "estimator",
+    "DataWarning": "errors",
     "InputError": "errors",
+    "load_digits": "datasets",
+    "describe_input": "summary",
+    "summarise": "summary",
+    "ModelFileError": "errors",
+    "Progress": "training",
+    "plan_preparation": "preprocessing",
     "View": "views",
     "Views": "views",
     "Dataset": "io",
@@ -32,6 +50,8 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("dccmvc")
     if name in _HOMES:
         return getattr(import_module(f"dccmvc.{_HOMES[name]}"), name)
+    if name in ("io", "metrics", "nn"):
+        return import_module(f"dccmvc.{name}")
     raise AttributeError(f"module 'dccmvc' has no attribute {name!r}")
 
 

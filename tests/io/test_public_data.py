@@ -52,4 +52,4 @@ def test_cll_needs_no_option():
     data = read_dataset(DATA / "files/cll/cll_drugs.csv", DATA / "files/cll/cll_mutations.csv")
     assert all(reading.transposed for reading in data.readings.values())
     assert data.views.n_rows == 200
-    assert data.views.census().loc["cll_drugs", "missing_rows"] == 16
+    assert data.views.survey().table().loc["cll_drugs", "missing_rows"] == 16

@@ -50,7 +50,7 @@ def test_a_list_of_rows_is_one_table():
 
 def test_nan_rows_are_absent_and_zero_rows_are_data():
     masked = np.ma.masked_invalid([[0, 0], [np.nan, np.nan], [1, np.nan]])
-    assert as_views(masked).census().loc["view1"].tolist() == [1, 1]
+    assert as_views(masked).survey().table().loc["view1"].tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_nan_rows_are_absent_and_zero_rows_are_data():
 )
 def test_bad_views_are_refused(tables, message):
     with pytest.raises(InputError, match=message):
-        as_views(tables).census()
+        as_views(tables).survey().table()
 
 
 def test_new_rows_take_the_fitted_columns():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,21 @@ import pandas as pd
 from dccmvc.errors import InputError, examples
 from dccmvc.views.view import CHUNK_CELLS, Block, View
 
+CHUNK_ROWS = 16_384
 MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Which samples each view has, ``(views, samples)``, and how many of their cells are NaN."""
+
+    names: list[str]
+    present: np.ndarray
+    missing_cells: np.ndarray
+
+    def table(self) -> pd.DataFrame:
+        counts = {"missing_rows": (~self.present).sum(axis=1), "missing_cells": self.missing_cells}
+        return pd.DataFrame(counts, index=self.names)
 
 
 class Views(Mapping[str, View]):
@@ -70,22 +85,30 @@ class Views(Mapping[str, View]):
         """Each view's block of the samples at these positions."""
         return {name: view.block(self.positions(name, rows)) for name, view in self.items()}
 
-    def chunks(self, max_rows: int = 16_384) -> Iterator[np.ndarray]:
-        """The positions of all samples, in runs that are small enough to ``take``."""
-        cells = sum(view.cells_per_row for view in self.values())
-        size = min(max_rows, max(1, CHUNK_CELLS // cells))
-        for start in range(0, self.n_rows, size):
-            yield np.arange(start, min(start + size, self.n_rows))
+    @property
+    def cells_per_row(self) -> int:
+        return sum(view.cells_per_row for view in self.values())
 
-    def census(self) -> pd.DataFrame:
-        """For each view, the ``missing_rows`` and the ``missing_cells`` of its other rows.
+    def chunks(self, rows: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """These positions, or those of all samples, in runs that are small enough to ``take``."""
+        size = min(CHUNK_ROWS, max(1, CHUNK_CELLS // self.cells_per_row))
+        n = self.n_rows if rows is None else len(rows)
+        for start in range(0, n, size):
+            yield (
+                np.arange(start, min(start + size, n))
+                if rows is None
+                else rows[start : start + size]
+            )
 
-        It reads every value, and so refuses an infinite one.
-        """
-        counts = np.zeros((len(self), 2), dtype=np.int64)
+    def survey(self) -> Survey:
+        """Find what is missing. It reads every value, and so refuses an infinite one."""
+        present = np.zeros((len(self), self.n_rows), bool)
+        cells = np.zeros(len(self), np.int64)
         for rows in self.chunks():
-            counts += [((~b.present).sum(), b.missing_cells) for b in self.take(rows).values()]
-        return pd.DataFrame(counts, index=list(self), columns=["missing_rows", "missing_cells"])
+            blocks = self.take(rows).values()
+            present[:, rows[0] : rows[-1] + 1] = [block.present for block in blocks]
+            cells += [block.missing_cells for block in blocks]
+        return Survey(list(self), present, cells)
 
     def _check_overlap(self) -> None:
         """Grow a group of linked views from the first; refuse if one stays outside."""

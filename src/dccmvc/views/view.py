@@ -13,7 +13,17 @@ from dccmvc.errors import InputError, examples
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-KINDS = ("continuous", "words", "rna", "antibody", "peaks", "graph", "binary", "embedding")
+KINDS = (
+    "continuous",
+    "amounts",
+    "embedding",
+    "binary",
+    "words",
+    "peaks",
+    "graph",
+    "rna",
+    "antibody",
+)
 CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
 
 

@@ -1,0 +1,3 @@
+from dccmvc.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""The ``dccmvc`` command. Heavy libraries are imported inside commands, so ``--help`` is quick."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import dccmvc
+from dccmvc.cli import apply, cluster, inspect
+from dccmvc.errors import InputError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (cluster.demo, cluster.cluster, inspect.inspect, apply.predict):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(dccmvc.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the groups in several tables about the same things."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. A mistake of the user's ends with one message and exit status 2."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
+        try:
+            app(arguments, prog_name="dccmvc")
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            print(f"Error: {error}", file=sys.stderr)
+            raise SystemExit(2) from None

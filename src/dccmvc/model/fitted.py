@@ -1,0 +1,98 @@
+"""A fitted model, and samples that have been matched to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from dccmvc.errors import InputError, examples
+from dccmvc.preprocessing import Preparation, Prepared
+from dccmvc.preprocessing.batches import batch_codes
+from dccmvc.training import Callback, Progress, TrainedNetwork
+from dccmvc.views import Schema, Views
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Views with the fitted columns, and a preparation that knows their batches.
+
+    Attributes:
+        batch: Each sample's position in the preparation's batches.
+    """
+
+    views: Views
+    preparation: Preparation
+    batch: np.ndarray
+
+    def prepared(self, rows: np.ndarray) -> Prepared:
+        return self.preparation(self.views.take(rows), self.batch[rows])
+
+    def map(self, function: Callable[[Prepared], T], rows: np.ndarray | None = None) -> Iterator[T]:
+        """Apply a function to all samples, or to those at ``rows``, a chunk at a time."""
+        for chunk in self.views.chunks(rows):
+            yield function(self.prepared(chunk))
+
+    def collect(
+        self,
+        function: Callable[[Prepared], Sequence[np.ndarray]],
+        callbacks: Sequence[Callback] = (),
+    ) -> list[np.ndarray]:
+        """The arrays that a function gives for all samples, with progress reported."""
+        n, done, arrays = self.views.n_rows, 0, list[np.ndarray]()
+        for parts in self.map(function):
+            arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
+            for array, part in zip(arrays, parts, strict=True):
+                array[done : done + len(part)] = part
+            done += len(parts[0])
+            for callback in callbacks:
+                callback(Progress("label", done, n))
+        return arrays
+
+    @property
+    def ids(self) -> pd.Index:
+        """The samples' IDs, or their positions where they have none."""
+        return pd.RangeIndex(self.views.n_rows) if self.views.ids is None else self.views.ids
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that is needed to go from raw rows to results."""
+
+    schemas: dict[str, Schema]
+    preparation: Preparation
+    network: TrainedNetwork
+
+    def samples(self, views: Views, batch: ArrayLike | None) -> Samples:
+        """Check new rows against the fit."""
+        if unknown := [name for name in views if name not in self.schemas]:
+            raise InputError(
+                f"The model has no view named {examples(unknown)}; its views are "
+                f"{examples(self.schemas, 12)}."
+            )
+        conformed = [view.conform(self.schemas[name]) for name, view in views.items()]
+        views = Views(conformed, require_overlap=False)
+        if self.preparation.batch_names is None:
+            if batch is not None:
+                raise InputError("A batch was given, but the model was fitted without batches.")
+            return Samples(views, self.preparation, np.zeros(views.n_rows, np.int8))
+        if batch is None:
+            raise InputError(
+                f"The model was fitted with batches ({examples(self.preparation.batch_names)}), so "
+                "new rows need theirs too. Pass batch= (--batch)."
+            )
+        codes, names = batch_codes(batch, views.ids, views.n_rows)
+        return Samples(views, *self.preparation.covering(views, codes, names))
+
+    def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's cluster and confidence; -1 and NaN for a row with no view."""
+        posterior, seen = self.network.posterior(data), data.present.any(axis=0)
+        labels = posterior.argmax(axis=1)
+        confidence = posterior[np.arange(len(labels)), labels]
+        return np.where(seen, labels, -1), np.where(seen, confidence, np.nan)

@@ -1,0 +1,6 @@
+"""Neighbour graphs, and the first partition that the shared code is trained towards."""
+
+from dccmvc.seeding.seed import Neighbourhoods, Seed, make_seed, neighbour_count
+from dccmvc.seeding.weights import view_weights
+
+__all__ = ["Neighbourhoods", "Seed", "make_seed", "neighbour_count", "view_weights"]

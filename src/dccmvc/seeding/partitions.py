@@ -1,0 +1,103 @@
+"""Ways to cut a graph into K groups. Each fails on some data, so the seed tries them all."""
+
+from collections.abc import Iterator
+
+import graspologic_native
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+
+from dccmvc.preprocessing.matrices import reciprocal, scale_columns, scale_rows, spaced, unit_rows
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def one_hot(labels: np.ndarray) -> np.ndarray:
+    return (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
+
+
+def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator) -> np.ndarray:
+    """Communities of a symmetric graph (Traag, Waltman and van Eck, 2019)."""
+    n = graph.shape[0]
+    parts = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
+    _, found = graspologic_native.leiden_csr(
+        *parts, n, resolution=resolution, seed=int(rng.integers(1, 2**31))
+    )
+    labels = np.arange(n, 2 * n)
+    labels[list(found)] = list(found.values())
+    return renumber(labels)
+
+
+def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Leiden partitions from about ``k`` groups to at least twice that, coarsest first."""
+    runs = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
+    for goal, slack in ((2 * k, np.inf), (k, 1.0)):
+        for _ in range(3):
+            counts = {r: labels.max() + 1 for r, labels in runs.items()}
+            if any(goal <= count <= slack * goal for count in counts.values()):
+                break
+            below = max((r for r in runs if counts[r] < goal), default=None)
+            above = min((r for r in runs if counts[r] > goal), default=None)
+            if below and above:
+                share = np.log(goal / counts[below]) / np.log(counts[above] / counts[below])
+                resolution = below * (above / below) ** np.clip(share, 0.25, 0.75)
+            elif below:
+                resolution = below * np.clip(1.2 * (goal / counts[below]) ** 1.5, 1.5, 6)
+            elif above:
+                resolution = above * np.clip((goal / counts[above]) ** 1.2, 0.3, 0.75)
+            runs[resolution] = leiden(graph, resolution, rng)
+    return sorted(runs.values(), key=np.max)
+
+
+def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:
+    """Join two groups of a table of flows at a time. Yields each group's number after each join.
+
+    The first yield is before any join, and the last has a single group.
+
+    ``"average"`` joins the pair with the most flow for its sizes, which evens sizes out. ``"cut"``
+    joins the pair that lowers the normalised cut most, which keeps small, well-parted groups.
+    """
+    table = table.copy()
+    owner = np.arange(len(table))
+    yield owner
+    while len(table) > 1:
+        size, inner = table.sum(axis=1) + 1e-12, table.diagonal()
+        if linkage == "average":
+            gain = (table + 1e-12) / np.outer(size, size)
+        else:
+            gain = (inner[:, None] + inner + 2 * table) / (size[:, None] + size)
+            gain -= (inner / size)[:, None] + inner / size
+        np.fill_diagonal(gain, -np.inf)
+        i, j = sorted(divmod(int(gain.argmax()), len(table)))
+        table[i] += table[j]
+        table[:, i] += table[:, j]
+        table = np.delete(np.delete(table, j, 0), j, 1)
+        owner = np.where(owner == j, i, owner - (owner > j))
+        yield owner
+
+
+def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> np.ndarray:
+    """The graph's leading normalised eigenvectors, first to last.
+
+    They are nearly constant on the groups of a fine partition, so they are sought within the span
+    of those groups' smoothed indicators (Rayleigh-Ritz), at a fraction of a solver's cost.
+    """
+    root = np.sqrt(graph.sum(axis=1))
+    operator = scale_columns(scale_rows(graph, reciprocal(root)), reciprocal(root))
+    basis = one_hot(fine) * root[:, None]
+    for _ in range(4):
+        basis = unit_rows((operator @ basis).T).T
+    values, vectors = np.linalg.eigh((basis.T @ basis).astype(float))
+    kept = values > 1e-6 * values[-1]
+    basis = basis @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    return basis @ np.linalg.eigh(basis.T @ (operator @ basis))[1][:, ::-1]
+
+
+def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:
+    """k-means, fitted on a sample. It gives fewer groups when fewer points differ."""
+    sample = points[spaced(len(points), max(2000, 20 * k))]
+    k = min(k, len(np.unique((sample @ rng.standard_normal(sample.shape[1])).round(5))))
+    model = KMeans(k, n_init=starts, max_iter=30, tol=1e-3, random_state=rng.integers(2**31))
+    return renumber(model.fit(sample).predict(points))

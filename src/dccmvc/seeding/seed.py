@@ -1,0 +1,126 @@
+"""The seed: several candidate partitions, and a label-free choice among them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.special import entr
+
+from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.matrices import reciprocal, unit_rows
+from dccmvc.seeding import graphs, partitions
+
+
+@dataclass(frozen=True)
+class Neighbourhoods:
+    """Who lies near whom.
+
+    Attributes:
+        each: One graph for each view.
+        mean: Their weighted mean, which is best where the views agree.
+        joined: The graph of the views side by side, which is best where each holds another split.
+        points: The weighted views side by side; a missing view is its neighbours' mean.
+    """
+
+    each: list[sparse.csr_array]
+    mean: sparse.csr_array
+    joined: sparse.csr_array
+    points: np.ndarray
+
+    @classmethod
+    def build(
+        cls,
+        data: Prepared,
+        weights: np.ndarray,
+        k: int,
+        rng: np.random.Generator,
+        device: torch.device,
+    ) -> Neighbourhoods:
+        views = list(zip(data.views, data.present, weights.astype(np.float32), strict=True))
+        each = [graphs.neighbour_graph(x, present, k, rng, device) for x, present, _ in views]
+        total = sum(graph * weight for graph, (_, _, weight) in zip(each, views, strict=True))
+        mean = graphs.symmetric(graphs.walk(total))
+        filled = []
+        for x, present, weight in views:
+            if not present.all():
+                nearby = (mean @ x) * reciprocal(mean @ present.astype(np.float32))[:, None]
+                x = np.where(present[:, None], x, nearby)
+            filled.append(x * np.sqrt(weight / np.float32(weights.sum())))
+        points = np.hstack(filled)
+        joined = graphs.neighbour_graph(points, np.ones(len(data), bool), k, rng, device)
+        return cls(each, mean, graphs.symmetric(joined), points)
+
+    @cached_property
+    def mixed(self) -> sparse.csr_array:
+        return 2 * self.mean + self.joined
+
+    @cached_property
+    def walk(self) -> sparse.csr_array:
+        return graphs.walk(self.mixed)
+
+    def merit(self, labels: np.ndarray) -> float:
+        """``log(effective number of groups / leak)``: see ``merit_of``."""
+        return merit_of(graphs.flows(self.mean, labels), graphs.flows(self.joined, labels))
+
+
+def merit_of(mean: np.ndarray, joined: np.ndarray, balance: float = 1.0) -> float:
+    """How good a partition is, from its flows in the mean and the joined graph.
+
+    The leak alone would favour chipping off a few outliers, and the entropy of the sizes alone
+    would favour cutting large groups in two. The joined graph's leak counts for a tenth: enough to
+    decide where it is nearly zero, as it is for the right partition of complementary views.
+    """
+    leak = 0.9 * np.log(graphs.leak(mean) + 0.002) + 0.1 * np.log(graphs.leak(joined) + 0.01)
+    return float(balance * entr(mean.sum(axis=1)).sum() - leak)
+
+
+@dataclass(frozen=True)
+class Seed:
+    """A first partition, with clusters numbered from the largest.
+
+    Attributes:
+        walk: ``walk @ x`` averages over each row's neighbours.
+        merits: Each candidate's merit, by its name.
+    """
+
+    labels: np.ndarray
+    walk: sparse.csr_array
+    merits: dict[str, float]
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        return (np.bincount(self.labels) / len(self.labels)).astype(np.float32)
+
+
+def neighbour_count(n_rows: int, n_clusters: int) -> int:
+    """Half an average cluster, within 5 to 20."""
+    return int(np.clip(n_rows / (2 * n_clusters), 5, 20))
+
+
+def make_seed(
+    near: Neighbourhoods, k: int, ladder: list[np.ndarray], rng: np.random.Generator
+) -> Seed:
+    """The candidate with ``k`` groups that has the most merit. ``ladder`` holds Leiden's runs."""
+    smooth = near.walk @ (near.walk @ near.points)
+    vectors = partitions.spectrum(near.mixed, ladder[-1])[:, :k]
+    candidates = {
+        "spectral": partitions.k_means(unit_rows(vectors), k, rng),
+        "smoothed k-means": partitions.k_means(unit_rows(smooth), k, rng),
+        "k-means": partitions.k_means(near.points, k, rng, starts=1),
+    }
+    for labels in ladder:
+        if (found := labels.max() + 1) == k:
+            candidates[f"Leiden {found}"] = labels
+        for linkage in ("average", "cut") if found > k else ():
+            steps = partitions.merges(graphs.flows(near.mean, labels), linkage)
+            candidates[f"Leiden {found}, {linkage}"] = next(islice(steps, found - k, None))[labels]
+    most = max(labels.max() for labels in candidates.values())
+    merits = {name: near.merit(own) for name, own in candidates.items() if own.max() == most}
+    labels = candidates[max(merits, key=merits.__getitem__)]
+    by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
+    return Seed(by_size[labels], near.walk, merits)

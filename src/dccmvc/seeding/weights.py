@@ -1,0 +1,70 @@
+"""How much say each view gets, judged without labels."""
+
+import numpy as np
+
+from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.matrices import spaced
+from dccmvc.seeding.partitions import k_means, one_hot
+
+LIKENESS_POWER = 6  # high, so that only near copies share their weight
+FLOOR = 0.02
+
+
+def view_weights(data: Prepared, rng: np.random.Generator) -> np.ndarray:
+    """A weight for each view; the largest is 1.
+
+    Near copies split one weight between them. A view that depends on no other keeps its weight
+    only as far as it has groups of its own, which tells a complementary view from noise. Width
+    plays no part, since every view is prepared to the same length.
+    """
+    data = data[spaced(len(data), 4000)]
+    views, n = data.views, len(data.views)
+    likeness, is_linked = np.eye(n), np.zeros(n, bool)
+    for u, v in zip(*np.triu_indices(n, 1), strict=True):
+        both = data.present[u] & data.present[v]
+        if both.sum() > 2:
+            alike, surprise = _dependence(views[u][both], views[v][both])
+            likeness[u, v] = likeness[v, u] = alike
+            is_linked[[u, v]] |= surprise > 5
+    weights = 1 / (likeness**LIKENESS_POWER).sum(axis=1)
+    for v in np.flatnonzero(~is_linked) if n > 1 else ():
+        weights[v] *= np.clip(clumpiness(views[v][data.present[v]], rng) / 0.3 - 0.5, FLOOR, 1)
+    return weights / weights.max()
+
+
+def _dependence(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+    """Linear CKA (Kornblith et al., 2019), and by how many deviations it exceeds chance."""
+    a, b = a - a.mean(axis=0), b - b.mean(axis=0)
+    aa, bb, ab = a.T @ a, b.T @ b, float(np.square(a.T @ b).sum())
+    size = float(np.linalg.norm(aa) * np.linalg.norm(bb))
+    if size < 1e-12:
+        return 0.0, 0.0
+    by_chance = float(aa.trace() * bb.trace()) / (len(a) - 1)
+    return ab / size, (ab - by_chance) / (np.sqrt(2) * size / len(a))
+
+
+def clumpiness(points: np.ndarray, rng: np.random.Generator) -> float:
+    """How much tighter k-means packs the leading components than it packs a Gaussian like them.
+
+    It is about 0 for noise, and nears 1 for well-parted groups.
+    """
+    points = points[spaced(len(points), 1000)]
+    if len(points) < 10 or not np.ptp(points, axis=0).any():
+        return 0.0
+    gaussian = rng.standard_normal((1000, points.shape[1]), np.float32) * points.std(axis=0)
+    best = 0.0
+    for k, width in ((2, 1), (4, 2), (8, 4), (24, 12)):
+        if len(points) >= 5 * k:
+            like = gaussian[: len(points), :width]
+            best = max(best, 1 - _loose(points[:, :width], k, rng) / _loose(like, k, rng))
+    return best
+
+
+def _loose(points: np.ndarray, k: int, rng: np.random.Generator) -> float:
+    """The share of the variance that k-means leaves within its groups."""
+    members = one_hot(k_means(points, k, rng, starts=1))
+    centres = members.T @ points / members.sum(axis=0)[:, None]
+    return float(
+        np.square(points - members @ centres).mean(axis=0).sum()
+        / (points.var(axis=0).sum() + 1e-12)
+    )

@@ -1,0 +1,191 @@
+"""The training loop of every preset."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from dccmvc.errors import InputError
+from dccmvc.nn import Architecture, Network
+from dccmvc.preprocessing import Prepared
+from dccmvc.seeding import Seed
+from dccmvc.training import teachers
+from dccmvc.training.callbacks import Callback, Progress
+from dccmvc.training.checkpoints import Checkpoint
+from dccmvc.training.hardware import mixed_precision
+from dccmvc.training.inference import TrainedNetwork
+from dccmvc.training.objective import Objective
+from dccmvc.training.optimiser import Adam
+from dccmvc.training.presets import TERMS, Preset, Stage
+
+COLUMNS = ("total", *TERMS, "NCE", "CE")
+REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a seeded stage at which targets are revised
+MAX_DECAY = 3.0
+
+
+class Trainer:
+    """Runs a preset's stages on prepared rows, which it keeps on the device.
+
+    Args:
+        rows: The rows' positions among all samples, for callbacks.
+        seed: The first partition, for a preset that has a seeded stage.
+        view_weights: The views' exponents in the product of experts.
+    """
+
+    def __init__(
+        self,
+        preset: Preset,
+        data: Prepared,
+        rows: np.ndarray,
+        n_clusters: int,
+        seed: Seed | None,
+        view_weights: np.ndarray,
+        random_seed: int,
+        device: torch.device,
+    ) -> None:
+        self.preset, self.data, self.rows, self.seed = preset, data, rows, seed
+        self.random_seed, self.device = random_seed, device
+        sizes = list(preset.encoder), list(preset.decoder), preset.private_size
+        architecture = Architecture(
+            data.widths, n_clusters, *sizes, preset.embedding_size, preset.gain
+        )
+        self.network = network = Network(architecture, random_seed).to(device)
+        network.view_weights.copy_(torch.from_numpy(view_weights))
+        if seed is not None:
+            network.log_prior.copy_(torch.from_numpy(np.log(seed.sizes)))
+        self.model = TrainedNetwork(network)
+        self.rng = torch.Generator(device).manual_seed(random_seed + 1)
+        self.x = torch.from_numpy(data.x).to(device)
+        self.mask = torch.from_numpy(data.present).to(device, torch.float32)
+        self.targets: Tensor | None = None
+        # Few rows are learned by heart, mistakes of the seed and all; many clusters need the room.
+        decay = min(preset.decay / len(data), MAX_DECAY, 7 * MAX_DECAY / n_clusters)
+        decays: dict[Tensor, float] = {
+            p: decay * name.startswith(("encoder", "shared_head"))
+            for name, p in network.named_parameters()
+        }
+        self.optimiser = Adam(decays, preset.momentum, preset.fused)
+        self.steps_per_epoch = -(-len(data) // preset.batch_size)
+        unit = self.steps_per_epoch if preset.unit == "epochs" else 1
+        self.lengths = [stage.length * unit for stage in preset.stages]
+        self.losses = np.full((sum(self.lengths), len(COLUMNS)), np.nan, np.float32)
+        self.done = self.epoch = 0
+
+    def run(self, callbacks: Sequence[Callback] = (), checkpoint: Checkpoint | None = None) -> None:
+        """Train to the end, from the checkpoint's state if it has one."""
+        if checkpoint:
+            settings = self.preset, self.network.architecture, self.random_seed, self.device.type
+            checkpoint.bind(self.data, repr((settings, self.network.view_weights.tolist())))
+            if checkpoint.saved:
+                self._restore(checkpoint.saved)
+        start = 0
+        for stage, length in zip(self.preset.stages, self.lengths, strict=True):
+            objective = Objective(self.network, self.preset, stage, self.rng)
+            while (step := self.done - start) < length:
+                losses = self._run_epoch(stage, objective, step, length)
+                if checkpoint and checkpoint.is_due:
+                    checkpoint.write(self._state())
+                progress = self._progress(stage, self.done - start, length, losses)
+                if True in [callback(progress) for callback in callbacks]:
+                    return
+            start += length
+
+    def finish(self) -> TrainedNetwork:
+        """The trained network, with each cluster's mean taken out of the private codes.
+
+        The decoders add it back, so reconstructions stay as they are, while the private code's KL
+        falls to its least over all such shifts.
+        """
+        shared, private = self.model.encode(self.data)
+        for v, rows in enumerate(self.data.present):
+            q = shared[v, rows].astype(float)
+            offset = np.linalg.solve(q.T @ q + 1e-3 * np.eye(q.shape[1]), q.T @ private[v, rows])
+            self.network.private_offset[v] += torch.from_numpy(offset).to(self.x)
+        self.network.requires_grad_(False)
+        return self.model
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The stage, the weighted total and each term, by step. Unused terms are NaN."""
+        history = pd.DataFrame(self.losses, columns=COLUMNS).rename_axis("step")
+        history.insert(0, "stage", np.repeat([s.name for s in self.preset.stages], self.lengths))
+        return history.iloc[: self.done]
+
+    @torch.enable_grad()
+    def _run_epoch(
+        self, stage: Stage, objective: Objective, first: int, length: int
+    ) -> dict[str, float]:
+        """One pass over the rows, or what the stage has left. The last batch wraps around."""
+        n, size = len(self.data), min(self.preset.batch_size, len(self.data))
+        order = torch.randperm(n, generator=self.rng, device=self.device).repeat(2)
+        values = []
+        for step, rows in zip(
+            range(first, length), order.split(size)[: self.steps_per_epoch], strict=False
+        ):
+            self._teach(stage, step, length)
+            targets = None if self.targets is None else self.targets.index_select(-2, rows)
+            with mixed_precision(self.device, self.preset.bfloat16):
+                terms = objective(self.x.index_select(1, rows), self.mask[:, rows], targets, step)
+            terms.backward(objective.weights)
+            slowing = min(1.0, 2 * (1 - step / length)) if stage.anneal else 1.0
+            self.optimiser.step(self.preset.learning_rate * slowing)
+            values.append(terms.detach())
+        table = torch.stack(values)
+        record = torch.column_stack([table @ objective.weights, table]).cpu().numpy()
+        if not np.isfinite(record).all():
+            raise InputError(f"Training diverged in stage {stage.name!r}. Lower learning_rate.")
+        names = ["total", *objective.terms]
+        self.losses[self.done : self.done + len(record), [COLUMNS.index(c) for c in names]] = record
+        self.done += len(record)
+        self.epoch += 1
+        return dict(zip(names, record.mean(axis=0).tolist(), strict=True))
+
+    def _teach(self, stage: Stage, step: int, length: int) -> None:
+        """Renew the targets where the stage's teacher has new ones."""
+        if stage.teacher == "k-means" and step == 0:
+            targets = teachers.k_means_targets(self.model, self.data, self.random_seed)
+        elif stage.teacher == "seed" and self.seed is not None and step == 0:
+            targets = teachers.seed_targets(self.seed)
+        elif stage.teacher == "seed" and self.seed and step in [int(r * length) for r in REVISIONS]:
+            targets = teachers.revised_targets(self.seed, self.model.posterior(self.data))
+        else:
+            return
+        self.targets = torch.from_numpy(targets).to(self.device, torch.float32)
+
+    def _progress(self, stage: Stage, step: int, length: int, losses: dict[str, float]) -> Progress:
+        return Progress(
+            stage.name,
+            step,
+            length,
+            self.epoch,
+            losses,
+            self.rows,
+            labels=lambda: self.model.posterior(self.data).argmax(axis=1),
+            embedding=lambda: self.model.embedding(self.data),
+        )
+
+    def _tensors(self) -> list[Tensor]:
+        moments = [tensor for state in self.optimiser.state.values() for tensor in state]
+        return [*self.network.state_dict().values(), *moments]
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "random_seed": self.random_seed,
+            "done": self.done,
+            "epoch": self.epoch,
+            "losses": self.losses,
+            "rng": self.rng.get_state().numpy(),
+            "targets": None if self.targets is None else self.targets.cpu().numpy(),
+            "tensors": [tensor.cpu().numpy() for tensor in self._tensors()],
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.done, self.epoch, self.losses = state["done"], state["epoch"], state["losses"].copy()
+        self.rng.set_state(torch.tensor(state["rng"]))
+        if state["targets"] is not None:
+            self.targets = torch.tensor(state["targets"], device=self.device)
+        for tensor, saved in zip(self._tensors(), state["tensors"], strict=True):
+            tensor.copy_(torch.tensor(saved))

@@ -1,0 +1,49 @@
+"""Where the targets of the cross-entropy come from. No teacher sees a true label."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.cluster import KMeans
+
+from dccmvc.preprocessing import Prepared
+from dccmvc.seeding import Seed
+from dccmvc.seeding.partitions import one_hot
+from dccmvc.training.inference import TrainedNetwork
+
+OWN_VOICE = 0.5  # the power of a row's own posterior, beside its neighbours' vote
+
+
+def seed_targets(seed: Seed) -> np.ndarray:
+    """Each row's neighbours' seed labels: a row that the seed got wrong is not told to stay."""
+    labels = one_hot(seed.labels)
+    return _rebalanced(seed.walk @ labels + 0.01 * labels, labels.mean(axis=0))
+
+
+def revised_targets(seed: Seed, posterior: np.ndarray) -> np.ndarray:
+    """The model's own view of each row and of its neighbours. The seed's labels have no say."""
+    posterior = posterior.astype(np.float32)
+    agreed = (seed.walk @ posterior + 1e-4) * (posterior + 1e-6) ** OWN_VOICE
+    return _rebalanced(agreed, seed.sizes)
+
+
+def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Scale columns to the seed's cluster sizes (Sinkhorn), or large clusters would eat small."""
+    targets = targets + 1e-9
+    for _ in range(3):
+        targets /= targets.sum(axis=1, keepdims=True)
+        targets *= sizes / targets.mean(axis=0)
+    return targets / targets.sum(axis=1, keepdims=True)
+
+
+def k_means_targets(model: TrainedNetwork, data: Prepared, seed: int) -> np.ndarray:
+    """k-means on each view's codes, renumbered to match the model's clusters, ``(V, rows, K)``."""
+    current = model.posterior(data)
+    k = current.shape[1]
+    shared, private = model.encode(data)
+    targets = np.repeat(current[None].astype(np.float32), len(shared), axis=0)
+    for v, rows in enumerate(data.present):
+        if rows.sum() >= k:
+            codes = np.hstack([shared[v, rows], private[v, rows]])
+            found = np.eye(k)[KMeans(k, n_init=10, random_state=seed).fit_predict(codes)]
+            order = linear_sum_assignment(current[rows].T @ found, maximize=True)[1]
+            targets[v, rows] = found[:, order]
+    return targets

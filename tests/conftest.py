@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from dccmvc import DCCMVC
+from dccmvc.cli import main
+from tests.planted import base
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data."""
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the public data in ../shared/data, which is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def fitted():
+    """A model of the base data. Tests must not change it."""
+    return DCCMVC(3, random_state=0).fit(base()[0])
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run the command in an empty folder, and give its exit status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        with pytest.raises(SystemExit) as end:
+            main([str(argument) for argument in arguments])
+        return end.value.code, *capsys.readouterr()
+
+    return command

@@ -1,0 +1,33 @@
+"""Seeded data with known groups."""
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.metrics import ari
+
+
+def groups(*sizes):
+    return np.repeat(np.arange(len(sizes)), sizes)
+
+
+def blobs(truth, width, seed=0, spread=3.0):
+    """Unit noise about one random centre for each group."""
+    rng = np.random.default_rng([seed, width])
+    centres = spread * rng.normal(size=(truth.max() + 1, width))
+    return centres[truth] + rng.normal(size=(len(truth), width))
+
+
+def frame(values, prefix):
+    ids = [f"s{i}" for i in range(len(values))]
+    return pd.DataFrame(values, ids, [f"{prefix}{j}" for j in range(values.shape[1])])
+
+
+def base(truth=None, seed=0, spread=3.0):
+    """Views ``a`` (20 columns) and ``b`` (10), by default of 300 rows in 3 equal groups."""
+    truth = groups(100, 100, 100) if truth is None else truth
+    views = {v: frame(blobs(truth, w, seed, spread), v) for v, w in (("a", 20), ("b", 10))}
+    return views, truth
+
+
+def recovers(truth, labels):
+    return ari(truth, labels) >= 0.95

@@ -1,0 +1,87 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis.extra import numpy as arrays
+
+from dccmvc import DCCMVC, ModelFileError
+from dccmvc.io import model_file
+from tests.planted import base
+
+
+@pytest.fixture
+def saved(fitted, tmp_path):
+    fitted.save(tmp_path / "m.dccmvc")
+    return tmp_path / "m.dccmvc"
+
+
+def test_a_loaded_model_is_whole(fitted, saved):
+    loaded, (views, _) = DCCMVC.load(saved), base()
+    assert vars(loaded).keys() == vars(fitted).keys()
+    for name, value in vars(fitted).items():
+        if isinstance(value, pd.DataFrame | pd.Index):
+            assert value.equals(getattr(loaded, name)), name
+        elif name != "model_":
+            np.testing.assert_equal(getattr(loaded, name), value)
+    np.testing.assert_array_equal(loaded.transform(views), fitted.transform(views))
+
+
+def test_a_new_process_predicts_the_same(fitted, saved):
+    program = "import sys, dccmvc, tests.planted as p; print(*dccmvc.DCCMVC.load(sys.argv[1]).predict(p.base()[0]))"
+    output = subprocess.check_output([sys.executable, "-c", program, saved])
+    assert list(map(int, output.split())) == fitted.labels_.tolist()
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        pd.Index(np.arange(300) * 7),
+        pd.date_range("2020-01-01", periods=300),
+        pd.MultiIndex.from_product([["007", "NA", "é"], range(100)]),
+    ],
+)
+def test_ids_keep_their_type(ids, tmp_path):
+    DCCMVC(3, duration=0.2).fit(base()[0]["a"].set_axis(ids)).save(tmp_path / "m")
+    assert DCCMVC.load(tmp_path / "m").sample_ids_.equals(ids)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: data[:-10], "truncated"),
+        (lambda data: b"", "truncated"),
+        (lambda data: data[:-10] + b"0123456789", "altered"),
+        (lambda data: data.replace(b'"version":"1"', b'"version":"9"'), "version 9.*newer"),
+        (lambda data: b"id,cluster\n" * 9, "not a dccmvc model"),
+    ],
+)
+def test_bad_files_are_refused(saved, damage, message):
+    saved.write_bytes(damage(saved.read_bytes()))
+    with pytest.raises(ModelFileError, match=message):
+        DCCMVC.load(saved)
+
+
+def test_a_failed_save_keeps_the_old_file(fitted, saved, monkeypatch):
+    def full_disk(_, path, __):
+        path.write_bytes(b"half")
+        raise OSError("No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(model_file, "save_file", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        fitted.save(saved)
+    assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
+
+
+@given(
+    array=arrays.arrays(
+        arrays.floating_dtypes(endianness="="), arrays.array_shapes(min_dims=0, min_side=0)
+    )
+)
+def test_arrays_of_any_layout_come_back(array, tmp_path_factory):
+    path = tmp_path_factory.mktemp("state") / "m"
+    model_file.write_state(path, {"turned": [array.T]})
+    np.testing.assert_array_equal(model_file.read_state(path)["turned"][0], array.T, strict=True)
