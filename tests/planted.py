@@ -5,6 +5,12 @@ import pandas as pd
 
 from dccmvc.metrics import ari
 
+# A program that prints the clusters that the model file in its argument gives the base data.
+PREDICT_BASE = """
+import sys, dccmvc, tests.planted
+print(*dccmvc.DCCMVC.load(sys.argv[1]).predict(tests.planted.base()[0]))
+"""
+
 
 def groups(*sizes):
     return np.repeat(np.arange(len(sizes)), sizes)

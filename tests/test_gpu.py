@@ -8,7 +8,7 @@ import torch
 
 from dccmvc import DCCMVC
 from dccmvc.seeding.graphs import nearest
-from tests.planted import base, groups, recovers
+from tests.planted import PREDICT_BASE, base, groups, recovers
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
@@ -38,7 +38,6 @@ def test_many_rows():
 def test_a_gpu_model_loads_without_one(tmp_path):
     model = DCCMVC(3, random_state=0, device="cuda").fit(base()[0])
     model.save(tmp_path / "m")
-    program = "import sys, dccmvc, tests.planted as p; print(*dccmvc.DCCMVC.load(sys.argv[1]).predict(p.base()[0]))"
-    command = [sys.executable, "-c", program, tmp_path / "m"]
+    command = [sys.executable, "-c", PREDICT_BASE, tmp_path / "m"]
     output = subprocess.check_output(command, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""})
     assert list(map(int, output.split())) == model.labels_.tolist()

@@ -22,8 +22,9 @@ def check(views, truth, rows=slice(None), seed=0):
     return model
 
 
-def test_unequal_sizes():
-    views, truth = base(groups(540, 45, 15))
+@pytest.mark.parametrize("seed", range(4))
+def test_unequal_sizes(seed):
+    views, truth = base(groups(540, 45, 15), seed, spread=2)
     assert np.bincount(check(views, truth).labels_).tolist() == [540, 45, 15]
 
 
@@ -188,14 +189,15 @@ def test_numpy_integer_k():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_sparse_view_is_never_made_dense():
     program = """
-import numpy as np, re, scipy.sparse as sp
+import numpy as np, pathlib, re, scipy.sparse as sp
 from dccmvc import DCCMVC, metrics
 rng, truth = np.random.default_rng(0), np.arange(20_000) % 3
 columns = rng.integers(50_000, size=(20_000, 50))
 columns[:, :20] = 1000 * truth[:, None] + rng.integers(1000, size=(20_000, 20))
 x = sp.csr_array((np.ones(10**6), columns.ravel(), 50 * np.arange(20_001)), (20_000, 50_000))
 labels = DCCMVC(3, random_state=0, device="cpu").fit(x).labels_
-print(metrics.ari(truth, labels), re.search(r"VmHWM:\\s+(\\d+)", open("/proc/self/status").read())[1])
+status = pathlib.Path("/proc/self/status").read_text()
+print(metrics.ari(truth, labels), re.search(r"VmHWM:\\s+(\\d+)", status)[1])
 """
     ari, peak_kb = map(float, subprocess.check_output([sys.executable, "-c", program]).split())
     assert ari >= 0.95

@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as arrays
 
 from dccmvc import DCCMVC, ModelFileError
 from dccmvc.io import model_file
-from tests.planted import base
+from tests.planted import PREDICT_BASE, base
 
 
 @pytest.fixture
@@ -30,8 +30,7 @@ def test_a_loaded_model_is_whole(fitted, saved):
 
 
 def test_a_new_process_predicts_the_same(fitted, saved):
-    program = "import sys, dccmvc, tests.planted as p; print(*dccmvc.DCCMVC.load(sys.argv[1]).predict(p.base()[0]))"
-    output = subprocess.check_output([sys.executable, "-c", program, saved])
+    output = subprocess.check_output([sys.executable, "-c", PREDICT_BASE, saved])
     assert list(map(int, output.split())) == fitted.labels_.tolist()
 
 

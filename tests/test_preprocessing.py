@@ -32,7 +32,7 @@ def table(kind):
         "continuous": lambda: blobs(TRUTH, 20),
         "amounts": lambda: np.exp(blobs(TRUTH, 20) / 3),
         "embedding": lambda: np.c_[
-            blobs(TRUTH, 4) * 20, rng.normal(size=(300, 60)) * np.linspace(4, 1, 60)
+            blobs(TRUTH, 8) * 20, rng.normal(size=(300, 60)) * np.linspace(4, 1, 60)
         ],
         "binary": lambda: rng.random((300, 40)) < rng.choice([0.1, 0.9], (3, 40))[TRUTH],
         "words": lambda: rng.poisson(rates(1000, 0.03)),

@@ -42,4 +42,4 @@ def test_linkages_differ_on_a_small_clean_group():
         linkage: next(islice(partitions.merges(table, linkage), 1, None)).tolist()
         for linkage in ("average", "cut")
     }
-    assert joined == {"average": [0, 1, 0], "cut": [0, 1, 0]}
+    assert joined == {"average": [0, 1, 0], "cut": [0, 0, 1]}

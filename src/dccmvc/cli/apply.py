@@ -20,7 +20,7 @@ def predict(
 ) -> None:
     """Give new rows their clusters."""
     folder, name = table_place(out, "clusters.csv")
-    with results(folder, [name], force, files) as path_for:
+    with results(folder, [name], force, options.sources([model_file, *files], reading)) as path_for:
         model = dccmvc.DCCMVC.load(model_file, device)
         data = dccmvc.read_dataset(files, fitted=model.schemas_, **reading)
         with display.progress_bar() as bar:

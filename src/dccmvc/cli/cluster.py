@@ -56,7 +56,7 @@ def cluster(
     if annotated and len(sources) != 1:
         raise InputError(f"--annotated needs one .h5mu or .h5ad file, but got {len(sources)}.")
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
-    with results(out, [*NAMES, *copies], force, files) as path_for:
+    with results(out, [*NAMES, *copies], force, options.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
         model = _run(data, params, out, path_for)
         for name, source in copies.items():

@@ -72,6 +72,12 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def sources(files: list[Path], reading: dict[str, Any]) -> list[Path]:
+    """Every path that a command may read, with those in a FILE or FILE:COLUMN option."""
+    named = [reading[role] for role in ("truth", "batch") if reading[role]]
+    return [*files, *map(Path, named), *(Path(n.rpartition(":")[0]) for n in named if ":" in n)]
+
+
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:
     for text in given or ():
         if not all(text.partition("=")):

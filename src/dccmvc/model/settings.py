@@ -70,6 +70,7 @@ def _preset(params: Mapping[str, Any]) -> Preset:
             stage,
             terms=tuple(term for term in stage.terms if term in terms or term not in TERMS),
             length=max(1, round(stage.length * duration)),
+            min_epochs=stage.min_epochs * duration,
         )
         for stage in PRESETS[name].stages
     ]

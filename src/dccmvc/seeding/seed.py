@@ -84,12 +84,11 @@ class Seed:
     """A first partition, with clusters numbered from the largest.
 
     Attributes:
-        walk: ``walk @ x`` averages over each row's neighbours.
         merits: Each candidate's merit, by its name.
     """
 
     labels: np.ndarray
-    walk: sparse.csr_array
+    near: Neighbourhoods
     merits: dict[str, float]
 
     @cached_property
@@ -111,16 +110,19 @@ def make_seed(
     candidates = {
         "spectral": partitions.k_means(unit_rows(vectors), k, rng),
         "smoothed k-means": partitions.k_means(unit_rows(smooth), k, rng),
-        "k-means": partitions.k_means(near.points, k, rng, starts=1),
     }
-    for labels in ladder:
+    # Leiden hides a rare group inside a neighbour, while k-means++ gives far rows their own cell.
+    cells = partitions.k_means(
+        near.points, min(max(3 * k, 30), len(smooth) // 4 + k), rng, starts=1
+    )
+    for name, labels in [*(("Leiden", labels) for labels in ladder), ("k-means", cells)]:
         if (found := labels.max() + 1) == k:
-            candidates[f"Leiden {found}"] = labels
+            candidates[f"{name} {found}"] = labels
         for linkage in ("average", "cut") if found > k else ():
             steps = partitions.merges(graphs.flows(near.mean, labels), linkage)
-            candidates[f"Leiden {found}, {linkage}"] = next(islice(steps, found - k, None))[labels]
+            candidates[f"{name} {found}, {linkage}"] = next(islice(steps, found - k, None))[labels]
     most = max(labels.max() for labels in candidates.values())
     merits = {name: near.merit(own) for name, own in candidates.items() if own.max() == most}
     labels = candidates[max(merits, key=merits.__getitem__)]
     by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    return Seed(by_size[labels], near.walk, merits)
+    return Seed(by_size[labels], near, merits)

@@ -70,7 +70,10 @@ class Trainer:
         self.optimiser = Adam(decays, preset.momentum, preset.fused)
         self.steps_per_epoch = -(-len(data) // preset.batch_size)
         unit = self.steps_per_epoch if preset.unit == "epochs" else 1
-        self.lengths = [stage.length * unit for stage in preset.stages]
+        self.lengths = [
+            max(stage.length * unit, round(stage.min_epochs * self.steps_per_epoch))
+            for stage in preset.stages
+        ]
         self.losses = np.full((sum(self.lengths), len(COLUMNS)), np.nan, np.float32)
         self.done = self.epoch = 0
 

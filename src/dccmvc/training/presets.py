@@ -17,6 +17,7 @@ class Stage:
         noise: The length of the Gaussian noise added to each input row.
         teacher: Where the targets of CE come from.
         anneal: Let the learning rate fall to zero over the second half.
+        min_epochs: Run longer where that is needed for this many passes over the rows.
     """
 
     name: str
@@ -25,6 +26,7 @@ class Stage:
     noise: float = 0.0
     teacher: Literal["seed", "k-means"] | None = None
     anneal: bool = False
+    min_epochs: float = 0
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,15 @@ class Preset:
 DEFAULT = Preset(
     stages=(
         Stage("warm-up", ("NCE",), 30, noise=0.7),
-        Stage("train", (*TERMS, "NCE", "CE"), 120, noise=0.2, teacher="seed", anneal=True),
+        Stage(
+            "train",
+            (*TERMS, "NCE", "CE"),
+            100,
+            noise=0.2,
+            min_epochs=8,
+            teacher="seed",
+            anneal=True,
+        ),
     ),
     unit="steps",
     n_components=40,
@@ -102,7 +112,7 @@ DEFAULT = Preset(
     contrast_private=False,
     decode_rows=48,
     every_pair=False,
-    decay=1000.0,
+    decay=600.0,
     max_rows=10_000,
     bfloat16=False,
 )

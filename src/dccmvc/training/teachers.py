@@ -9,20 +9,16 @@ from dccmvc.seeding import Seed
 from dccmvc.seeding.partitions import one_hot
 from dccmvc.training.inference import TrainedNetwork
 
-OWN_VOICE = 0.5  # the power of a row's own posterior, beside its neighbours' vote
-
 
 def seed_targets(seed: Seed) -> np.ndarray:
-    """Each row's neighbours' seed labels: a row that the seed got wrong is not told to stay."""
-    labels = one_hot(seed.labels)
-    return _rebalanced(seed.walk @ labels + 0.01 * labels, labels.mean(axis=0))
+    """The neighbours' vote, squared: a row that the seed got wrong is not told to stay."""
+    return _rebalanced(np.square(seed.near.walk @ one_hot(seed.labels)), seed.sizes)
 
 
 def revised_targets(seed: Seed, posterior: np.ndarray) -> np.ndarray:
-    """The model's own view of each row and of its neighbours. The seed's labels have no say."""
+    """The model's posterior of each row times that of its neighbours. No seed label has a say."""
     posterior = posterior.astype(np.float32)
-    agreed = (seed.walk @ posterior + 1e-4) * (posterior + 1e-6) ** OWN_VOICE
-    return _rebalanced(agreed, seed.sizes)
+    return _rebalanced((seed.near.walk @ posterior + 1e-4) * (posterior + 1e-6), seed.sizes)
 
 
 def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
