@@ -127,7 +127,8 @@ def _prepare(
     codes, names = np.zeros(views.n_rows, np.int8), None
     if batch is not None:
         codes, names = batch_codes(batch, views.ids, views.n_rows)
-    components, kinds = preset.n_components, dict.fromkeys(views, "range")
+    components = preset.n_components
+    kinds = {v: "direction" if views[v].shape[1] >= 10 else "continuous" for v in views}
     if components is not None:
         components = max(components, min(settings.n_clusters or 0, MAX_COMPONENTS))
         kinds = choose_kinds(views, settings.kinds)

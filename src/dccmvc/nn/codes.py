@@ -16,17 +16,23 @@ class Codes:
         mean: The mean of ``q_v(p)``, ``(V, B, P)``.
         log_var: Its log variance, ``(V, B, P)``.
         log_prior: ``log p(s)``, ``(K,)``.
+        averaged: Whether each KL is a mean over its code's dimensions, rather than a sum.
     """
 
     log_shared: Tensor
     mean: Tensor
     log_var: Tensor
     log_prior: Tensor
+    averaged: bool = False
 
     @cached_property
     def divergence(self) -> Tensor:
         """Eq. 3: the KL of both codes from their priors, ``(V, B)``."""
-        return kl_private(self.mean, self.log_var) + kl_shared(self.log_shared, self.log_prior)
+        private = kl_private(self.mean, self.log_var)
+        shared = kl_shared(self.log_shared, self.log_prior)
+        if self.averaged:
+            return private / self.mean.shape[-1] + shared / len(self.log_prior)
+        return private + shared
 
 
 def product_of_experts(log_shared: Tensor, log_prior: Tensor, weights: Tensor) -> Tensor:

@@ -40,7 +40,7 @@ class Scaler:
 
     @classmethod
     def fit(cls, x: Matrix, kind: str) -> Scaler:
-        """Fit on rows of the given kind. ``"range"`` scales each column to run from 0 to 1."""
+        """Fit on rows of the given kind. ``"direction"`` only scales each row to unit length."""
         n, width = x.shape
         probe = x[m.spaced(n, 128)]
         filled = np.count_nonzero(m.cells(probe)) / (probe.shape[0] * width)
@@ -57,15 +57,13 @@ class Scaler:
         self = cls(curve, fill, np.zeros(width), np.ones(width), is_sparse, level=level)
         if kind in BAGS:
             rows = (m.fill_gaps(x, fill) != 0).sum(axis=0)
-            idf = (1 + np.log((1 + n) / (1 + rows))) * (rows > 1)
-            level = float(np.median(m.row_norms(m.scale_columns(self._bend(probe), idf))))
-            return replace(self, weight=idf, is_bag=True, level=level)
+            self = replace(self, weight=(1 + np.log((1 + n) / (1 + rows))) * (rows > 1))
+        if kind in (*BAGS, "direction"):
+            level = float(np.median(m.row_norms(m.scale_columns(self._bend(probe), self.weight))))
+            return replace(self, is_bag=True, level=level)
         x = self._bend(x)
         means, ranges = m.column_means(x), m.column_ranges(x)
         varies = ranges > 1e-13 * np.abs(means)
-        if kind == "range":
-            low = self.centre if is_sparse else x.min(axis=0).astype(float)
-            return replace(self, centre=low, weight=m.reciprocal(ranges) * varies)
         if kind in ("embedding", "binary"):
             scale = np.full(width, ranges.max())
         else:

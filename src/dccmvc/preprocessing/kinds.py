@@ -20,6 +20,7 @@ STEPS = {
     "graph": "log of counts, idf, unit rows",
     "rna": "equal row totals, log, variable genes, standardise",
     "antibody": "centred log ratio, standardise columns",
+    "direction": "unit rows, centre",  # the paper preset's; never detected
 }
 BAGS = ("words", "peaks", "graph")  # a row is a bag of items, and only its direction matters
 WIDE = 50  # columns from which a thinly filled table is taken as a bag

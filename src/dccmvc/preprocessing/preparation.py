@@ -15,6 +15,7 @@ from dccmvc.preprocessing.transform import ViewTransform
 from dccmvc.views import Block, Views
 
 MAX_LENGTH = 5.0  # a prepared row is cut back to this many times the usual length
+COLUMN_SPREAD = 0.55  # the usual deviation of a column, in views that keep their columns
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Preparation:
         scales: For each view, what gives its rows a mean square length of 1.
         shifts: ``(views, batches, columns)``: each batch's centre, or the one centre of all rows.
             NaN where a batch has had no rows of a view.
+        lengths: The usual length that each view's rows are then given.
         batch_names: None for a fit without batches.
         anchors: Centres of the aligned rows, on which a new batch is laid.
     """
@@ -62,7 +64,7 @@ class Preparation:
     transforms: dict[str, ViewTransform]
     scales: np.ndarray
     shifts: np.ndarray
-    max_length: float = MAX_LENGTH
+    lengths: np.ndarray
     batch_names: list[str] | None = None
     anchors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
@@ -79,8 +81,8 @@ class Preparation:
         """Fit on a sample of rows, and return them prepared.
 
         Args:
-            components: How many principal components a view keeps. With None, views keep their
-                columns and their size.
+            components: How many principal components a view keeps. With None, it keeps its
+                columns.
             batch: Each row's position in ``batch_names``; zeros where there are none.
         """
         transforms, scores, tame = {}, {}, []
@@ -95,15 +97,19 @@ class Preparation:
             tame.append(block.present.copy())
             tame[-1][block.present] = ~wild
         width = max(transform.width for transform in transforms.values())
-        self = cls(transforms, np.ones(len(blocks), np.float32), np.zeros((len(blocks), 1, width)))
+        ones = np.ones(len(blocks), np.float32)
+        self = cls(transforms, ones, np.zeros((len(blocks), 1, width)), ones)
         raw = self._stack(scores, blocks)
         usable = replace(raw, present=np.array(tame))
         shifts, scales = _moments(usable, batch, len(batch_names or [""]))
-        if components is None:
-            shifts = shifts if batch_names else np.zeros_like(shifts)
-            self = replace(self, shifts=shifts, max_length=1e9, batch_names=batch_names)
-        else:
-            self = replace(self, shifts=shifts, scales=scales, batch_names=batch_names)
+        lengths = np.ones_like(scales) if components else COLUMN_SPREAD * np.sqrt(self.widths)
+        self = replace(
+            self,
+            scales=scales,
+            shifts=shifts,
+            batch_names=batch_names,
+            lengths=lengths.astype(np.float32),
+        )
         if batch_names:
             moved, anchors = batches.align(*self._side_by_side(usable), batch, seed)
             shifts[:, : len(moved)] = np.where(
@@ -123,7 +129,7 @@ class Preparation:
     def invert(self, name: str, x: np.ndarray, batch: np.ndarray) -> np.ndarray:
         """One view's prepared rows, back in its own units."""
         v, transform = list(self.transforms).index(name), self.transforms[name]
-        scores = x * self.scales[v] + np.nan_to_num(self.shifts[v, batch])
+        scores = x * (self.scales[v] / self.lengths[v]) + np.nan_to_num(self.shifts[v, batch])
         return transform.invert(scores[:, : transform.width])
 
     def covering(
@@ -176,7 +182,8 @@ class Preparation:
         shifts = np.where(np.isnan(self.shifts), 0, self.shifts).astype(np.float32)
         x = raw.x - (shifts if shifts.shape[1] == 1 else shifts[:, batch])
         length = np.sqrt(np.einsum("vij,vij->vi", x, x))
-        x *= (raw.present / np.maximum(self.scales[:, None], length / self.max_length))[..., None]
+        scales = np.maximum(self.scales[:, None], length / MAX_LENGTH)
+        x *= (raw.present * self.lengths[:, None] / scales)[..., None]
         return replace(raw, x=x)
 
     def _side_by_side(self, raw: Prepared) -> tuple[np.ndarray, np.ndarray]:

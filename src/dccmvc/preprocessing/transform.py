@@ -54,9 +54,8 @@ class ViewTransform:
     @property
     def steps(self) -> str:
         """What was done, in words."""
-        if self.axes is None:
-            return "columns scaled to run from 0 to 1"
-        return f"{STEPS[self.kind]}, {self.width} principal components"
+        steps = STEPS[self.kind]
+        return steps if self.axes is None else f"{steps}, {self.width} principal components"
 
     def __call__(self, x: Matrix) -> np.ndarray:
         scaled = self.scaler(x)

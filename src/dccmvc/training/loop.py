@@ -23,6 +23,7 @@ from dccmvc.training.presets import TERMS, Preset, Stage
 
 COLUMNS = ("total", *TERMS, "NCE", "CE")
 REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a seeded stage at which targets are revised
+K_MEANS_EPOCHS = 2  # how long targets from k-means stand
 MAX_DECAY = 3.0
 
 
@@ -129,7 +130,7 @@ class Trainer:
             range(first, length), order.split(size)[: self.steps_per_epoch], strict=False
         ):
             self._teach(stage, step, length)
-            targets = None if self.targets is None else self.targets.index_select(-2, rows)
+            targets = None if self.targets is None else self.targets.index_select(0, rows)
             with mixed_precision(self.device, self.preset.bfloat16):
                 terms = objective(self.x.index_select(1, rows), self.mask[:, rows], targets, step)
             terms.backward(objective.weights)
@@ -148,7 +149,7 @@ class Trainer:
 
     def _teach(self, stage: Stage, step: int, length: int) -> None:
         """Renew the targets where the stage's teacher has new ones."""
-        if stage.teacher == "k-means" and step == 0:
+        if stage.teacher == "k-means" and step % (K_MEANS_EPOCHS * self.steps_per_epoch) == 0:
             targets = teachers.k_means_targets(self.model, self.data, self.random_seed)
         elif stage.teacher == "seed" and self.seed is not None and step == 0:
             targets = teachers.seed_targets(self.seed)

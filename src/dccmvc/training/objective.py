@@ -1,5 +1,7 @@
 """The loss terms of one batch, and their weights in Eq. 17."""
 
+from dataclasses import replace
+
 import torch
 from torch import Generator, Tensor
 
@@ -19,10 +21,11 @@ class Objective:
         self.terms = [t for t in stage.terms if views > 1 or t not in ("SI", "CL")]
         beta = preset.beta
         weights = {"R": preset.alpha, "P": beta, "S": beta, "SI": beta, "CL": preset.gamma}
-        weights |= {"NCE": views, "CE": 1}
+        weights |= {"NCE": views, "CE": preset.teaching}
         self.weights = torch.tensor([float(weights[t]) for t in self.terms], device=rng.device)
         columns = torch.arange(int(widths.max()), device=rng.device) < widths
-        self.noise = stage.noise * columns / widths.sqrt() if stage.noise else None
+        self.widths = widths[..., 0]
+        self.noise = stage.noise * columns * widths.rsqrt() if stage.noise else None
 
     def __call__(self, x: Tensor, mask: Tensor, targets: Tensor | None, step: int) -> Tensor:
         """The value of each of ``terms``. ``targets`` are distributions over the clusters."""
@@ -36,10 +39,9 @@ class Objective:
                 values["CE"] = -((log_shared * targets).sum(-1) * mask).sum() / mask.shape[1]
             rows = slice(self.preset.decode_rows)
             codes = network.codes(hidden[:, rows], log_shared[:, rows])
+            codes = replace(codes, averaged=self.preset.averaged)
             values |= self._decoded(x[:, rows], mask[:, rows], codes, step)
             if "CL" in self.terms:
-                if self.preset.contrast_private:
-                    log_shared = torch.cat([log_shared.exp(), codes.mean], -1).log_softmax(-1)
                 with torch.autocast(x.device.type, enabled=False):
                     values["CL"] = nn.contrastive_loss(log_shared.exp(), mask, self.preset.eta)
         return torch.stack([values[term] for term in self.terms])
@@ -84,7 +86,8 @@ class Objective:
         decoded = dict(zip(inputs, output.split([s.shape[1] for s in shared], 1), strict=True))
         values = {}
         if "R" in terms:
-            values["R"] = nn.reconstruction_loss(x, decoded["R"], mask)
+            share = mask / self.widths if preset.averaged else mask
+            values["R"] = nn.reconstruction_loss(x, decoded["R"], share)
         if "P" in terms:
             values["P"] = nn.within_view_loss(x, decoded["P"], codes, mask, preset.epsilon)
         if "S" in terms:

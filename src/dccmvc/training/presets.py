@@ -39,7 +39,8 @@ class Preset:
         epsilon: The weight of the error within P; ``omega`` is that within S.
         eta: The weight of the entropies within CL.
         temperature: τ of the Gumbel-softmax.
-        contrast_private: Whether CL compares both codes, or the shared one alone.
+        teaching: The weight of CE.
+        averaged: Whether R and the KLs are means over their dimensions, rather than sums.
         decode_rows: How many rows of a batch are decoded; None for all.
         every_pair: Whether SI visits every other view at each step, or one in turn.
         decay: Weight decay on the way to the shared code, times the number of rows.
@@ -66,7 +67,8 @@ class Preset:
     omega: float
     eta: float
     temperature: float
-    contrast_private: bool
+    teaching: float
+    averaged: bool
     decode_rows: int | None
     every_pair: bool
     decay: float
@@ -109,7 +111,8 @@ DEFAULT = Preset(
     omega=20.0,
     eta=0.0,
     temperature=0.5,
-    contrast_private=False,
+    teaching=1.0,
+    averaged=False,
     decode_rows=48,
     every_pair=False,
     decay=600.0,
@@ -139,8 +142,9 @@ PAPER = Preset(
     epsilon=1.0,
     omega=1.0,
     eta=9.0,
-    temperature=0.5,
-    contrast_private=False,
+    temperature=1.0,
+    teaching=0.1,
+    averaged=True,
     decode_rows=None,
     every_pair=True,
     decay=0.0,

@@ -5,6 +5,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 
 from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.matrices import unit_rows
 from dccmvc.seeding import Seed
 from dccmvc.seeding.partitions import one_hot
 from dccmvc.training.inference import TrainedNetwork
@@ -31,15 +32,13 @@ def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 
 def k_means_targets(model: TrainedNetwork, data: Prepared, seed: int) -> np.ndarray:
-    """k-means on each view's codes, renumbered to match the model's clusters, ``(V, rows, K)``."""
+    """k-means on all views' codes side by side, renumbered to match the model's clusters."""
     current = model.posterior(data)
-    k = current.shape[1]
     shared, private = model.encode(data)
-    targets = np.repeat(current[None].astype(np.float32), len(shared), axis=0)
-    for v, rows in enumerate(data.present):
-        if rows.sum() >= k:
-            codes = np.hstack([shared[v, rows], private[v, rows]])
-            found = np.eye(k)[KMeans(k, n_init=10, random_state=seed).fit_predict(codes)]
-            order = linear_sum_assignment(current[rows].T @ found, maximize=True)[1]
-            targets[v, rows] = found[:, order]
-    return targets
+    parts = []
+    for own, other, rows in zip(shared, private, data.present, strict=True):
+        parts += [np.where(rows[:, None], own, current)]
+        parts += [unit_rows(other - other[rows].mean(axis=0)) * rows[:, None]]
+    k = current.shape[1]
+    found = np.eye(k)[KMeans(k, n_init=10, random_state=seed).fit_predict(np.hstack(parts))]
+    return found[:, linear_sum_assignment(current.T @ found, maximize=True)[1]]
