@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import (
-    BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
@@ -21,8 +20,8 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from dccmvc.analysis import codes
 from dccmvc.analysis.quality import silhouette
+from dccmvc.analysis.questions import Questions
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model import fitting, storage
 from dccmvc.model.fitted import Model, Samples
@@ -34,7 +33,7 @@ from dccmvc.training.checkpoints import Checkpoint
 from dccmvc.views import Schema
 
 
-class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, BaseEstimator):
+class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Questions):
     """Cluster samples that are described by several tables (views).
 
     Wherever a method takes ``X``, it may be a dict or a list of arrays, sparse matrices or
@@ -75,6 +74,8 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
     confidence_: np.ndarray
     missing_: pd.DataFrame
     history_: pd.DataFrame
+    has_clear_groups_: bool | None
+    k_evidence_: pd.DataFrame | None
 
     def __init__(
         self,
@@ -139,6 +140,9 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         with threads(self.n_jobs):
             self._adopt(*fitting.fit(views, batch, settings, listeners, store))
         self._warn_of_unlabelled(self.labels_, self.sample_ids_)
+        if self.has_clear_groups_ is False:
+            message = "The data has no clear groups: the clusters are a way to cut one cloud."
+            warnings.warn(message, DataWarning, stacklevel=2)
         found, wanted = np.unique(self.labels_[self.labels_ >= 0]).size, settings.n_clusters
         if found < (wanted or self.n_clusters_):
             message = f"Only {found} of the {wanted or self.n_clusters_} clusters have samples."
@@ -175,18 +179,6 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Ba
         """One embedding of what the views share, for plots and neighbours."""
         samples = self._samples(X, batch)
         return self._apply(self.model_.network.embedding, samples)
-
-    def encode(self, X: Any, *, batch: ArrayLike | None = None) -> dict[str, codes.ViewCodes]:
-        """Each given view's shared and private codes; NaN where a sample lacks the view."""
-        samples = self._samples(X, batch)
-        return codes.encode(self.model_, samples)
-
-    def decode(
-        self, view_codes: Mapping[str, Any], *, batch: ArrayLike | None = None
-    ) -> dict[str, np.ndarray]:
-        """Rows in each view's own units, from ``(shared, private)`` codes as ``encode`` gives."""
-        check_is_fitted(self)
-        return codes.decode(self.model_, view_codes, batch)
 
     def score(self, X: Any, y: object = None, *, batch: ArrayLike | None = None) -> float:
         """The silhouette of the predicted clusters in the prepared views. ``y`` is ignored."""

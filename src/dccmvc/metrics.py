@@ -22,14 +22,22 @@ def _known(truth: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]
     return classes[known], clusters[known]
 
 
+def is_right(truth: ArrayLike, labels: ArrayLike) -> np.ndarray:
+    """Whether each row with a true class is in that class's cluster, under the best matching."""
+    classes, clusters = _known(truth, labels)
+    matched = np.full(clusters.max() + 1, -1)
+    rows, columns = linear_sum_assignment(contingency_matrix(classes, clusters), maximize=True)
+    matched[np.unique(clusters)[columns]] = rows
+    return matched[clusters] == classes
+
+
 def accuracy(truth: ArrayLike, labels: ArrayLike) -> float:
     """ACC: the share of rows that are right under the best one-to-one matching.
 
     >>> accuracy(["a", "a", "b", "b"], [1, 1, 1, 0])
     0.75
     """
-    table = contingency_matrix(*_known(truth, labels))
-    return float(table[linear_sum_assignment(table, maximize=True)].sum() / table.sum())
+    return float(is_right(truth, labels).mean())
 
 
 def purity(truth: ArrayLike, labels: ArrayLike) -> float:

@@ -53,6 +53,10 @@ def summarise(model: DCCMVC, data: Dataset) -> dict[str, Any]:
     labelled = model.labels_ >= 0
     return {
         "n_clusters": model.n_clusters_,
+        "has_clear_groups": model.has_clear_groups_,
+        "k_evidence": None
+        if (evidence := model.k_evidence_) is None
+        else evidence.reset_index().to_dict("records"),
         "cluster_sizes": np.bincount(model.labels_[labelled], minlength=model.n_clusters_).tolist(),
         "unlabelled": int((~labelled).sum()),
         "mean_confidence": float(model.confidence_[labelled].mean()),

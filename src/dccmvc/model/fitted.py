@@ -11,6 +11,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dccmvc.errors import InputError, examples
+from dccmvc.model.imputer import Imputer
+from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.preprocessing.batches import batch_codes
 from dccmvc.training import Callback, Progress, TrainedNetwork
@@ -68,6 +70,8 @@ class Model:
     schemas: dict[str, Schema]
     preparation: Preparation
     network: TrainedNetwork
+    extents: Extents
+    imputer: Imputer
 
     def samples(self, views: Views, batch: ArrayLike | None) -> Samples:
         """Check new rows against the fit."""
@@ -77,7 +81,7 @@ class Model:
                 f"{examples(self.schemas, 12)}."
             )
         conformed = [view.conform(self.schemas[name]) for name, view in views.items()]
-        views = Views(conformed, require_overlap=False)
+        views = Views(conformed, require_overlap=False, order=views.ids)
         if self.preparation.batch_names is None:
             if batch is not None:
                 raise InputError("A batch was given, but the model was fitted without batches.")

@@ -9,8 +9,11 @@ import pandas as pd
 
 from dccmvc.errors import ModelFileError
 from dccmvc.io.model_file import read_state, write_state
+from dccmvc.model.features import Features
 from dccmvc.model.fitted import Model
 from dccmvc.model.fitting import Record
+from dccmvc.model.imputer import Imputer
+from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, ViewTransform
 from dccmvc.preprocessing.columns import Scaler
 from dccmvc.training import TrainedNetwork
@@ -25,6 +28,8 @@ def save(
         "estimator": estimator,
         "schemas": [asdict(schema) for schema in model.schemas.values()],
         "preparation": asdict(model.preparation),
+        "extents": asdict(model.extents),
+        "imputer": asdict(model.imputer),
         "network": model.network.state(),
         "record": {f.name: _plain(getattr(record, f.name)) for f in fields(record)},
     }
@@ -38,10 +43,13 @@ def load(path: str | os.PathLike[str]) -> tuple[Model, Record, dict[str, Any]]:
             name: ViewTransform(**{**own, "scaler": Scaler(**own["scaler"])})
             for name, own in state["preparation"]["transforms"].items()
         }
+        features = {name: Features(**own) for name, own in state["imputer"]["features"].items()}
         model = Model(
             {own["name"]: Schema(**own) for own in state["schemas"]},
             Preparation(**{**state["preparation"], "transforms": transforms}),
             TrainedNetwork.from_state(state["network"]),
+            Extents(**state["extents"]),
+            Imputer(**{**state["imputer"], "features": features}),
         )
         record = Record(**{name: _restored(value) for name, value in state["record"].items()})
         return model, record, state["estimator"]

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import sparse
 
 from dccmvc.preprocessing import matrices as m
 from dccmvc.preprocessing.kinds import BAGS
@@ -43,9 +42,7 @@ class Scaler:
         """Fit on rows of the given kind. ``"direction"`` only scales each row to unit length."""
         n, width = x.shape
         probe = x[m.spaced(n, 128)]
-        filled = np.count_nonzero(m.cells(probe)) / (probe.shape[0] * width)
-        limit = m.DENSE_ABOVE if isinstance(x, sparse.csr_array) else m.SPARSE_BELOW
-        is_sparse = bool(filled < limit) and kind != "antibody"
+        is_sparse = m.is_thin(x) and kind != "antibody"
         x = m.to_sparse(x) if is_sparse else m.dense(x)
         fill = np.zeros(width) if kind in BAGS else m.column_means(x)
         curve = _curve(kind, m.cells(probe))
@@ -62,7 +59,7 @@ class Scaler:
             level = float(np.median(m.row_norms(m.scale_columns(self._bend(probe), self.weight))))
             return replace(self, is_bag=True, level=level)
         x = self._bend(x)
-        means, ranges = m.column_means(x), m.column_ranges(x)
+        means, ranges = m.column_means(x), np.ptp(m.column_bounds(x), axis=0)
         varies = ranges > 1e-13 * np.abs(means)
         if kind in ("embedding", "binary"):
             scale = np.full(width, ranges.max())
@@ -94,8 +91,7 @@ class Scaler:
         return np.where(self.weight > 0, x, self.fill)
 
     def _bend(self, x: Matrix) -> Matrix:
-        precision = np.result_type(x.dtype, np.float32)
-        x = m.map_cells(m.fill_gaps(x, self.fill), lambda v: v.astype(precision, copy=False))
+        x = m.to_float(m.fill_gaps(x, self.fill))
         if self.curve == "total":
             x = m.scale_rows(x, self.level * m.reciprocal(x.sum(axis=1)))
         x = m.map_cells(x, _CURVES[self.curve])

@@ -57,7 +57,7 @@ def is_wild(x: Matrix) -> np.ndarray:
     """Marks rows that lie far beyond all others. They are left out of every fitted statistic."""
     if x.dtype.itemsize == 1:
         return np.zeros(x.shape[0], bool)
-    x = m.map_cells(x, lambda values: values if values.dtype.kind == "f" else values.astype(float))
+    x = m.to_float(x)
     if isinstance(x, np.ndarray):
         middle = np.median(np.nan_to_num(x[m.spaced(len(x), 31)]), axis=0)
         x = x - middle if middle.any() else x

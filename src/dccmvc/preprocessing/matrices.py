@@ -37,6 +37,25 @@ def to_sparse(x: Matrix) -> sparse.csr_array:
     return sparse.csr_array((x[rows, columns], columns, starts), x.shape)
 
 
+def is_thin(x: Matrix) -> bool:
+    """Whether these rows are better handled as sparse."""
+    if isinstance(x, sparse.csr_array):
+        return bool(x.nnz < DENSE_ABOVE * x.shape[0] * x.shape[1])
+    return bool((x[spaced(len(x), 128)] != 0).mean() < SPARSE_BELOW) if len(x) else False
+
+
+def compact(x: Matrix) -> Matrix:
+    """The same rows, sparse or dense, whichever is quicker to work with."""
+    return to_sparse(x) if is_thin(x) else dense(x)
+
+
+def to_float(x: Matrix) -> Matrix:
+    """In float32 where that holds the values, and else in float64."""
+    return map_cells(
+        x, lambda values: values.astype(np.result_type(x.dtype, np.float32), copy=False)
+    )
+
+
 def scale_rows(x: Matrix, factors: np.ndarray) -> Matrix:
     factors = factors.astype(x.dtype)
     if isinstance(x, sparse.csr_array):
@@ -96,10 +115,12 @@ def column_deviations(x: Matrix, means: np.ndarray) -> np.ndarray:
     return np.sqrt(column_means(np.square(x - means.astype(np.result_type(x, np.float32)))))
 
 
-def column_ranges(x: Matrix) -> np.ndarray:
+def column_bounds(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's least and greatest value."""
     if isinstance(x, sparse.csr_array):
-        return (x.max(axis=0) - x.min(axis=0)).toarray().ravel().astype(float)
-    return x.max(axis=0).astype(float) - x.min(axis=0)
+        x = x.tocsc()
+        return x.min(axis=0).toarray().astype(float), x.max(axis=0).toarray().astype(float)
+    return x.min(axis=0).astype(float), x.max(axis=0).astype(float)
 
 
 def spaced(n: int, limit: int) -> np.ndarray:

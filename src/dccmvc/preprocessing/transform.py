@@ -21,6 +21,7 @@ class ViewTransform:
         axes: The principal axes as columns, or None where the scaled columns are the scores.
         mean: The mean scaled row.
         length: For a bag, the usual length of a row's scores before they are scaled to 1.
+        retained: The share of the scaled columns' variance that the scores keep.
     """
 
     kind: str
@@ -28,6 +29,7 @@ class ViewTransform:
     axes: np.ndarray | None = None
     mean: np.ndarray | None = None
     length: float = 1.0
+    retained: float = 1.0
 
     @classmethod
     def fit(
@@ -44,7 +46,10 @@ class ViewTransform:
         if kind == "peaks":
             kept = ~_follows_depth(scores, scaled)
             axes, scores = axes[:, kept], scores[:, kept]
-        self = cls(kind, scaler, axes, mean, float(np.median(m.row_norms(scores))))
+        lengths = m.row_norms(scores)
+        variance = np.square(m.row_norms(scaled)).mean() - mean @ mean
+        retained = min(1.0, float(np.square(lengths).mean() / max(variance, 1e-12)))
+        self = cls(kind, scaler, axes, mean, float(np.median(lengths)), retained)
         return self, self._finish(scores)
 
     @property

@@ -9,17 +9,34 @@ from dccmvc.preprocessing.matrices import reciprocal, scale_rows
 BLOCK_CELLS = {"cpu": 2**21, "cuda": 2**27}
 
 
-def nearest(points: np.ndarray, k: int, device: torch.device) -> np.ndarray:
-    """The positions of each point's ``k`` nearest others, nearest first."""
-    z = torch.from_numpy(np.ascontiguousarray(points, np.float32)).to(device)
-    offsets = -0.5 * z.square().sum(1)
-    size = max(1, BLOCK_CELLS.get(device.type, 2**21) // len(z))
+def best_matches(
+    queries: np.ndarray, items: np.ndarray, k: int, device: torch.device, skip_own: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's ``k`` largest dot products with the items, and those items' positions."""
+    a, b = (torch.from_numpy(x).to(device, torch.float32) for x in (queries, items))
+    cells = BLOCK_CELLS[device.type]
+    width = min(len(b), max(k, cells // 128))
     found = []
-    for start in range(0, len(z), size):
-        closeness = torch.addmm(offsets, z[start : start + size], z.T)
-        closeness.diagonal(start).fill_(-torch.inf)
-        found.append(closeness.topk(k).indices)
-    return torch.cat(found).cpu().numpy()
+    for start in range(0, len(a), height := max(1, cells // width)):
+        values, positions = [], []
+        for offset in range(0, len(b), width):
+            products = a[start : start + height] @ b[offset : offset + width].T
+            if skip_own:
+                products.diagonal(start - offset).fill_(-torch.inf)
+            best = products.topk(min(k, products.shape[1]))
+            values.append(best.values)
+            positions.append(best.indices + offset)
+        best = torch.cat(values, 1).topk(k)
+        found.append((best.values, torch.cat(positions, 1).gather(1, best.indices)))
+    scores, matches = (torch.cat(parts).cpu().numpy() for parts in zip(*found, strict=True))
+    return scores, matches
+
+
+def nearest(points: np.ndarray, k: int, device: torch.device) -> np.ndarray:
+    """The positions of each point's ``k`` nearest others: the largest of ``a·b - ‖b‖²/2``."""
+    halves = -0.5 * np.square(points).sum(axis=1, keepdims=True)
+    queries, items = np.hstack([points, np.ones_like(halves)]), np.hstack([points, halves])
+    return best_matches(queries, items, k, device, skip_own=True)[1]
 
 
 def neighbour_graph(

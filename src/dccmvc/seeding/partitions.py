@@ -78,11 +78,25 @@ def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:
         yield owner
 
 
-def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> np.ndarray:
-    """The graph's leading normalised eigenvectors, first to last.
+def polish(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Move each row to the group that its links favour most beyond chance, a few times over."""
+    n, k = len(labels), labels.max() + 1
+    degrees = graph.sum(axis=1)
+    starts = np.repeat(np.arange(n) * k, np.diff(graph.indptr))
+    for _ in range(3):
+        votes = np.bincount(starts + labels[graph.indices], graph.data, n * k).reshape(n, k)
+        moved = (votes - np.outer(degrees, np.bincount(labels, degrees) / degrees.sum())).argmax(1)
+        if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():
+            break
+        labels = moved
+    return labels
 
-    They are nearly constant on the groups of a fine partition, so they are sought within the span
-    of those groups' smoothed indicators (Rayleigh-Ritz), at a fraction of a solver's cost.
+
+def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvalues and vectors of the normalised graph, largest first.
+
+    The vectors are nearly constant on the groups of a fine partition, so they are sought in the
+    span of those groups' smoothed indicators (Rayleigh-Ritz), at a fraction of a solver's cost.
     """
     root = np.sqrt(graph.sum(axis=1))
     operator = scale_columns(scale_rows(graph, reciprocal(root)), reciprocal(root))
@@ -92,7 +106,8 @@ def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh((basis.T @ basis).astype(float))
     kept = values > 1e-6 * values[-1]
     basis = basis @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
-    return basis @ np.linalg.eigh(basis.T @ (operator @ basis))[1][:, ::-1]
+    values, vectors = np.linalg.eigh(basis.T @ (operator @ basis))
+    return values[::-1], basis @ vectors[:, ::-1]
 
 
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:

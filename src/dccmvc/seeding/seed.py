@@ -64,19 +64,15 @@ class Neighbourhoods:
         return graphs.walk(self.mixed)
 
     def merit(self, labels: np.ndarray) -> float:
-        """``log(effective number of groups / leak)``: see ``merit_of``."""
-        return merit_of(graphs.flows(self.mean, labels), graphs.flows(self.joined, labels))
+        """``log(effective number of groups / leak)``.
 
-
-def merit_of(mean: np.ndarray, joined: np.ndarray, balance: float = 1.0) -> float:
-    """How good a partition is, from its flows in the mean and the joined graph.
-
-    The leak alone would favour chipping off a few outliers, and the entropy of the sizes alone
-    would favour cutting large groups in two. The joined graph's leak counts for a tenth: enough to
-    decide where it is nearly zero, as it is for the right partition of complementary views.
-    """
-    leak = 0.9 * np.log(graphs.leak(mean) + 0.002) + 0.1 * np.log(graphs.leak(joined) + 0.01)
-    return float(balance * entr(mean.sum(axis=1)).sum() - leak)
+        The leak alone would favour chipping off a few outliers, and the entropy of the sizes alone
+        would favour cutting large groups in two. The joined graph's leak counts for a tenth: enough
+        to decide where it is nearly zero, as for the right partition of complementary views.
+        """
+        mean, joined = graphs.flows(self.mean, labels), graphs.flows(self.joined, labels)
+        leak = 0.9 * np.log(graphs.leak(mean) + 0.002) + 0.1 * np.log(graphs.leak(joined) + 0.01)
+        return float(entr(mean.sum(axis=1)).sum() - leak)
 
 
 @dataclass(frozen=True)
@@ -101,12 +97,11 @@ def neighbour_count(n_rows: int, n_clusters: int) -> int:
     return int(np.clip(n_rows / (2 * n_clusters), 5, 20))
 
 
-def make_seed(
-    near: Neighbourhoods, k: int, ladder: list[np.ndarray], rng: np.random.Generator
-) -> Seed:
-    """The candidate with ``k`` groups that has the most merit. ``ladder`` holds Leiden's runs."""
+def make_seed(near: Neighbourhoods, k: int, rng: np.random.Generator) -> Seed:
+    """The candidate with ``k`` groups that has the most merit."""
+    ladder = partitions.leiden_ladder(near.mean, k, rng)
     smooth = near.walk @ (near.walk @ near.points)
-    vectors = partitions.spectrum(near.mixed, ladder[-1])[:, :k]
+    vectors = partitions.spectrum(near.mixed, ladder[-1])[1][:, :k]
     candidates = {
         "spectral": partitions.k_means(unit_rows(vectors), k, rng),
         "smoothed k-means": partitions.k_means(unit_rows(smooth), k, rng),
@@ -121,6 +116,8 @@ def make_seed(
         for linkage in ("average", "cut") if found > k else ():
             steps = partitions.merges(graphs.flows(near.mean, labels), linkage)
             candidates[f"{name} {found}, {linkage}"] = next(islice(steps, found - k, None))[labels]
+    graph = 5 * near.mean + near.joined
+    candidates = {name: partitions.polish(graph, own) for name, own in candidates.items()}
     most = max(labels.max() for labels in candidates.values())
     merits = {name: near.merit(own) for name, own in candidates.items() if own.max() == most}
     labels = candidates[max(merits, key=merits.__getitem__)]

@@ -46,6 +46,15 @@ class TrainedNetwork:
         a = self.network.architecture
         return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters
 
+    @property
+    def shared_width(self) -> int:
+        """How many of the embedding's last columns mean the same from every view."""
+        return self.network.architecture.embedding_size + self.n_clusters
+
+    @property
+    def device(self) -> torch.device:
+        return self.network.log_prior.device
+
     def posterior(self, data: Prepared) -> np.ndarray:
         """``q(s)``, ``(rows, K)``. It is float64, so that sure rows can still be ranked."""
 
@@ -73,6 +82,28 @@ class TrainedNetwork:
 
         return self._by_block(run, shared, private)
 
+    def concord(self, data: Prepared) -> np.ndarray:
+        """How much likelier each view is to share its row's cluster than to be another sample's.
+
+        ``Σ_s q_v(s) q_rest(s) / p(s)``, ``(V, rows)``; 1 where the view, or every other, is absent.
+        """
+        network = self.network
+
+        def run(x: Tensor, mask: Tensor) -> Tensor:
+            log_shared = network.shared(network.encoder(x))
+            evidence = (log_shared - network.log_prior) * (mask * network.view_weights[:, None])[
+                ..., None
+            ]
+            own = (network.log_prior + evidence).log_softmax(-1)
+            rest = (network.log_prior + evidence.sum(0) - evidence).log_softmax(-1)
+            return (own + rest - network.log_prior).exp().sum(-1, keepdim=True)
+
+        return self._by_block(run, data.x, data.present)[..., 0]
+
+    def view_points(self, data: Prepared) -> np.ndarray:
+        """Each view's point in the continuous shared space, ``(V, rows, E)``."""
+        return self._by_block(lambda x: self._points(self.network.encoder(x)), data.x)
+
     def embedding(self, data: Prepared) -> np.ndarray:
         """The views' mean point in the continuous shared space, beside ``√q(s)``.
 
@@ -82,16 +113,15 @@ class TrainedNetwork:
 
         def run(x: Tensor, mask: Tensor) -> Tensor:
             hidden, weights = network.encoder(x), (mask * network.view_weights[:, None])[..., None]
-            if network.architecture.embedding_size:
-                point = (network.embed(hidden) * weights).sum(0)
-            else:
-                point = (network.codes(hidden).mean * weights).transpose(0, 1).flatten(1)
+            points = self._points(hidden) * weights
+            is_shared = network.architecture.embedding_size > 0
+            point = points.sum(0) if is_shared else points.transpose(0, 1).flatten(1)
             return torch.cat([normalize(point), self._posterior(hidden, mask).sqrt().float()], 1)
 
         return self._by_block(run, data.x, data.present)
 
     def to(self, device: torch.device) -> TrainedNetwork:
-        if self.network.log_prior.device == device:
+        if self.device == device:
             return self
         return replace(self, network=deepcopy(self.network).to(device))
 
@@ -108,6 +138,11 @@ class TrainedNetwork:
         network.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
         return cls(network, state["softness"])
 
+    def _points(self, hidden: Tensor) -> Tensor:
+        if self.network.architecture.embedding_size:
+            return self.network.embed(hidden)
+        return self.network.codes(hidden).mean
+
     def _posterior(self, hidden: Tensor, mask: Tensor) -> Tensor:
         joint = self.network.joint(self.network.shared(hidden), mask)
         return (joint.double() / self.softness).softmax(-1)
@@ -115,7 +150,7 @@ class TrainedNetwork:
     @torch.inference_mode()
     def _by_block(self, function: Callable[..., Tensor], *arrays: np.ndarray) -> np.ndarray:
         """Apply a function to ``(V, rows, ...)`` arrays, some rows at a time."""
-        device, a = self.network.log_prior.device, self.network.architecture
+        device, a = self.device, self.network.architecture
         size = max(256, BLOCK_CELLS[device.type] // (len(a.widths) * max(a.encoder)))
         tensors = [torch.from_numpy(array).to(device, torch.float32) for array in arrays]
         blocks = zip(*(tensor.split(size, 1) for tensor in tensors), strict=True)

@@ -1,6 +1,7 @@
 """The training loop of every preset."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
 from dccmvc.seeding import Seed
 from dccmvc.training import teachers
+from dccmvc.training.calibration import calibrate
 from dccmvc.training.callbacks import Callback, Progress
 from dccmvc.training.checkpoints import Checkpoint
 from dccmvc.training.hardware import mixed_precision
@@ -109,7 +111,9 @@ class Trainer:
             offset = np.linalg.solve(q.T @ q + 1e-3 * np.eye(q.shape[1]), q.T @ private[v, rows])
             self.network.private_offset[v] += torch.from_numpy(offset).to(self.x)
         self.network.requires_grad_(False)
-        return self.model
+        if self.seed is None:
+            return self.model
+        return replace(self.model, softness=calibrate(self.model.posterior(self.data), self.seed))
 
     @property
     def history(self) -> pd.DataFrame:

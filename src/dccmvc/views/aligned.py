@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -38,13 +38,16 @@ class Views(Mapping[str, View]):
         views: The tables.
         require_overlap: Refuse IDs that barely overlap. Fitting needs samples that link the
             views; new rows for a fitted model do not.
+        order: The samples' IDs, in place of the union of the views'.
 
     Attributes:
         ids: The samples' IDs, or None when no view has any.
         n_rows: The number of samples.
     """
 
-    def __init__(self, views: Iterable[View], *, require_overlap: bool = True) -> None:
+    def __init__(
+        self, views: Iterable[View], *, require_overlap: bool = True, order: pd.Index | None = None
+    ) -> None:
         listed = list(views)
         self._views = {view.name: view for view in listed}
         if not listed:
@@ -54,7 +57,7 @@ class Views(Mapping[str, View]):
             raise InputError(
                 f"Two views are named {examples(names[names.duplicated()])}. Rename one."
             )
-        self.ids = _union(listed)
+        self.ids = _union(listed) if order is None else order
         self.n_rows = listed[0].shape[0] if self.ids is None else len(self.ids)
         self._rows = {
             view.name: view.ids.get_indexer(self.ids)
@@ -85,13 +88,30 @@ class Views(Mapping[str, View]):
         """Each view's block of the samples at these positions."""
         return {name: view.block(self.positions(name, rows)) for name, view in self.items()}
 
+    def subset(self, rows: np.ndarray) -> Views:
+        """The samples at these positions, in memory and in this order, numbered from 0."""
+        parts = [
+            replace(
+                self[name],
+                data=block.values,
+                ids=pd.Index(np.flatnonzero(block.present)),
+                words=None,
+            )
+            for name, block in self.take(rows).items()
+            if block.present.any()
+        ]
+        return Views(parts, require_overlap=False, order=pd.RangeIndex(len(rows)))
+
     @property
     def cells_per_row(self) -> int:
         return sum(view.cells_per_row for view in self.values())
 
-    def chunks(self, rows: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        """These positions, or those of all samples, in runs that are small enough to ``take``."""
-        size = min(CHUNK_ROWS, max(1, CHUNK_CELLS // self.cells_per_row))
+    def chunks(self, rows: np.ndarray | None = None, extra_cells: int = 0) -> Iterator[np.ndarray]:
+        """These positions, or those of all samples, in runs that are small enough to ``take``.
+
+        ``extra_cells`` are those that the caller adds for each row.
+        """
+        size = min(CHUNK_ROWS, max(1, CHUNK_CELLS // (self.cells_per_row + extra_cells)))
         n = self.n_rows if rows is None else len(rows)
         for start in range(0, n, size):
             yield (

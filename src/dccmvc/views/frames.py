@@ -32,7 +32,8 @@ def frame_view(name: str, frame: pd.DataFrame) -> View:
         names += [f"{label}={level}" for level in levels] or [str(label)]
         if levels:
             categories[str(label)] = levels
-    return View(name, np.column_stack(parts), ids, names, categories=categories)
+    words = frame.rename(columns=str)[list(categories)]
+    return View(name, np.column_stack(parts), ids, names, categories=categories, words=words)
 
 
 def _is_default(index: pd.Index) -> bool:

@@ -58,6 +58,7 @@ class View:
         kind: One of ``KINDS`` when the source or the user says so; None to detect it.
         categories: The levels of each category column, which ``data`` holds as 0/1 columns
             named ``column=level``.
+        words: Those category columns as they were typed.
     """
 
     name: str
@@ -66,6 +67,7 @@ class View:
     columns: list[str] | None = None
     kind: str | None = None
     categories: dict[str, list[str]] = field(default_factory=dict)
+    words: pd.DataFrame | None = None
 
     def __post_init__(self) -> None:
         shape = self.data.shape
@@ -149,7 +151,9 @@ class View:
             )
         order = np.array([where[key] if key in where else sibling[key[0]] for key in wanted])
         data = _Columns(self, order, np.array([key in where for key in wanted]))
-        return View(schema.name, data, self.ids, schema.columns, self.kind, schema.categories)
+        return replace(
+            self, name=schema.name, data=data, columns=schema.columns, categories=schema.categories
+        )
 
     def _shows_gaps(self, column: str, where: dict[tuple[str, int], int]) -> int | None:
         """The position of a column that is NaN just where this category column is missing."""

@@ -1,0 +1,13 @@
+"""Print results as Markdown, ready for the docs."""
+
+import pandas as pd
+
+from dccmvc.study.tables import markdown
+
+SEEDS = (0, 1, 2)
+
+
+def show(title: str, table: pd.DataFrame, with_mean: bool = False) -> None:
+    if with_mean:
+        table = pd.concat([table, table.mean().to_frame("Mean").T]).rename_axis(table.index.name)
+    print(f"\n### {title}\n\n{markdown(table.reset_index())}", flush=True)

@@ -1,0 +1,61 @@
+"""Which rows and clusters not to trust."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.errors import InputError
+from dccmvc.model.fitted import Model, Samples
+from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.matrices import reciprocal, spaced
+from dccmvc.views import Views
+
+DISAGREE_BELOW = 0.1  # the views are ten times likelier to be of two samples than of one
+RESAMPLED_SHARE = 0.8
+STABILITY_ROWS = 10_000
+
+
+def diagnose(model: Model, samples: Samples) -> pd.DataFrame:
+    def run(data: Prepared) -> list[np.ndarray]:
+        by_view = model.network.concord(data)
+        return [
+            *model.assign(data),
+            data.present.sum(axis=0),
+            by_view.min(axis=0),
+            model.extents.novelty(data),
+        ]
+
+    columns = ["cluster", "confidence", "n_views", "concord", "novelty"]
+    table = pd.DataFrame(dict(zip(columns, samples.collect(run), strict=True)), samples.ids)
+    flags = {"views_disagree": table["concord"] < DISAGREE_BELOW, "is_novel": table["novelty"] > 1}
+    return table.assign(**flags).rename_axis("id")
+
+
+def stability(
+    model: Model,
+    samples: Samples,
+    refit: Callable[[Views, np.ndarray | None, int], np.ndarray],
+    n_resamples: int,
+    rng: np.random.Generator,
+) -> pd.DataFrame:
+    """Each cluster's Jaccard overlap with its best match in fits to parts of the rows.
+
+    This is Hennig's (2007) cluster-wise stability. ``refit`` takes views, batches and a seed.
+    """
+    if n_resamples < 1:
+        raise InputError(f"n_resamples must be 1 or more, not {n_resamples}.")
+    k, labels = model.network.n_clusters, samples.collect(model.assign)[0]
+    sizes, usable = np.bincount(labels[labels >= 0], minlength=k), np.flatnonzero(labels >= 0)
+    usable = usable[spaced(len(usable), STABILITY_ROWS)]
+    overlaps = []
+    for _ in range(n_resamples):
+        rows = np.sort(rng.choice(usable, int(RESAMPLED_SHARE * len(usable)), replace=False))
+        batch = samples.batch[rows] if model.preparation.batch_names else None
+        again = refit(samples.views.subset(rows), batch, int(rng.integers(2**31)))
+        both = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
+        either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
+        overlaps.append(np.where(both.any(axis=1), (both * reciprocal(either)).max(axis=1), np.nan))
+    found = pd.DataFrame(overlaps)
+    table = {"size": sizes, "stability": found.mean(), "worst": found.min()}
+    return pd.DataFrame(table).rename_axis("cluster")

@@ -1,0 +1,105 @@
+"""Why the clusters are what they are."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dccmvc.model.fitted import Model, Samples
+from dccmvc.preprocessing import matrices as m
+from dccmvc.views import Matrix
+
+MAX_ROWS = 20_000  # for the shares of variance
+
+
+def markers(model: Model, samples: Samples, top: int | None) -> pd.DataFrame:
+    """Each cluster against all others, feature by feature, over the known cells.
+
+    ``effect`` is Cohen's d. Where there are batches, both its difference and its deviation are
+    taken within them, so that a feature which only follows the batch marks nothing.
+    """
+    k, views = model.network.n_clusters, samples.views
+    groups = (int(samples.batch.max()) + 1) * k
+    origins = {name: model.imputer.features[name].mean for name in views}
+    moments = {name: np.zeros((3, groups, len(origin))) for name, origin in origins.items()}
+    for rows in views.chunks():
+        blocks, batch = views.take(rows), samples.batch[rows]
+        group = batch.astype(np.intp) * k + model.assign(samples.preparation(blocks, batch))[0]
+        for name, block in blocks.items():
+            moments[name] += _moments(block.values, origins[name], group[block.present], groups)
+    tables = []
+    for name in (name for name in model.schemas if name in views):
+        inside, outside, effect = _contrast(moments[name].reshape(3, -1, k, len(origins[name])))
+        columns = np.array(model.schemas[name].columns or range(effect.shape[1]), dtype=object)
+        best = np.argsort(-np.abs(np.nan_to_num(effect)), axis=1, kind="stable")[:, :top]
+        at = np.repeat(np.arange(k), best.shape[1]), best.ravel()
+        table = {
+            "cluster": at[0],
+            "view": name,
+            "feature": columns[at[1]],
+            "effect": effect[at],
+            "mean": (inside + origins[name])[at],
+            "mean_elsewhere": (outside + origins[name])[at],
+        }
+        tables.append(pd.DataFrame(table))
+    table = pd.concat(tables).dropna(subset="effect")
+    return table.sort_values("cluster", kind="stable", ignore_index=True)
+
+
+def _moments(x: Matrix, origin: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
+    """Each group's count, sum and sum of squares of the known cells, less ``origin``."""
+    members = sparse.csr_array(
+        (np.ones(len(group)), (group, np.arange(len(group)))), (groups, len(group))
+    )
+    x = m.compact(x)
+    is_sparse = isinstance(x, sparse.csr_array)
+    x = x.astype(float) if is_sparse else x - origin
+    count = np.repeat(members.sum(axis=1)[:, None], len(origin), axis=1)
+    if np.isnan(m.cells(x)).any():
+        count -= m.dense(members @ m.map_cells(x, np.isnan))
+        x = m.map_cells(x, np.nan_to_num)
+    total, squares = m.dense(members @ x), m.dense(members @ m.map_cells(x, np.square))
+    if is_sparse:
+        total, squares = total - count * origin, squares - 2 * origin * total + count * origin**2
+    return np.array([count, total, squares])
+
+
+def _contrast(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The means in and outside each cluster, and d, from ``(3, batches, clusters, features)``."""
+    outside = inside.sum(axis=2, keepdims=True) - inside
+    (n1, s1, q1), (n0, s0, q0) = inside, outside
+    mean1, mean0 = s1 * m.reciprocal(n1), s0 * m.reciprocal(n0)
+    weight = n1 * n0 * m.reciprocal(n1 + n0)
+    scatter = (q1 - s1 * mean1 + q0 - s0 * mean0).sum(axis=0).clip(min=0)
+    freedom = ((n1 - 1).clip(min=0) + (n0 - 1).clip(min=0)).sum(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        difference = (weight * (mean1 - mean0)).sum(axis=0) / weight.sum(axis=0)
+        # The floor keeps d finite, at 100, for a feature that parts the cluster perfectly.
+        deviation = np.maximum(np.sqrt(scatter * m.reciprocal(freedom)), np.abs(difference) / 100)
+        varies = (q1 + q0).sum(axis=0) - (s1 + s0).sum(axis=0) ** 2 / (n1 + n0).sum(
+            axis=0
+        ) > 1e-9 * (q1 + q0).sum(axis=0)
+        effect = np.where(varies, difference / deviation, np.nan)
+        return s1.sum(axis=0) / n1.sum(axis=0), s0.sum(axis=0) / n0.sum(axis=0), effect
+
+
+def view_shares(model: Model, samples: Samples) -> pd.DataFrame:
+    """How the decoders account for each view's variance, and how far it backs the clusters."""
+    data = samples.prepared(m.spaced(samples.views.n_rows, MAX_ROWS))
+    labels, (shared, private) = model.assign(data)[0], model.network.encode(data)
+    joint = np.repeat(model.network.posterior(data)[None], len(shared), axis=0)
+    from_shared = model.network.decode(joint, np.zeros_like(private))
+    from_both = model.network.decode(joint, private)
+    rows = {}
+    for v, (name, transform) in enumerate(model.preparation.transforms.items()):
+        if (has := data.present[v]).any():
+            x = data.x[v, has]
+            total = max(float(np.square(x).sum()), 1e-12)
+            first, both = (
+                transform.retained * max(0, 1 - float(np.square(x - own[v, has]).sum()) / total)
+                for own in (from_shared, from_both)
+            )
+            both = max(first, both)
+            agreement = (shared[v, has].argmax(axis=1) == labels[has]).mean()
+            rows[name] = first, both - first, 1 - both, model.network.view_weights[v], agreement
+    columns = ["shared", "private", "unexplained", "weight", "agreement"]
+    return pd.DataFrame.from_dict(rows, "index", float, columns).rename_axis("view")

@@ -1,0 +1,185 @@
+"""Predict what is missing from what is there.
+
+Within a cluster, the views' features are taken as Gaussian with one covariance for all clusters.
+What is missing is then the cluster's mean plus a ridge regression on what is known, for any
+pattern of gaps. Only means and the covariance are kept, never the rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from dccmvc.model.features import Features
+from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.kinds import is_wild
+from dccmvc.preprocessing.matrices import dense
+from dccmvc.training import TrainedNetwork
+from dccmvc.views import Block
+
+NARROW = 600  # a view up to this wide has its own columns among its features
+COLUMN_BUDGET = 1000  # of such columns over all views, narrowest view first
+PENALTIES = np.logspace(-4, 3, 29)[:, None]
+
+
+@dataclass(frozen=True)
+class Imputer:
+    """The features' means in each cluster, and their covariance within clusters over ``n_rows``.
+
+    After the views' features comes a flag for each batch of the fit, if it had any.
+    """
+
+    features: dict[str, Features]
+    means: np.ndarray
+    covariance: np.ndarray
+    n_rows: int
+
+    @classmethod
+    def fit(
+        cls, blocks: Mapping[str, Block], data: Prepared, batch: np.ndarray, network: TrainedNetwork
+    ) -> Imputer:
+        widths = np.array([block.values.shape[1] for block in blocks.values()])
+        order = np.argsort(widths, kind="stable")
+        narrow = order[(widths[order] <= NARROW) & (widths[order].cumsum() <= COLUMN_BUDGET)]
+        features, values, known = {}, [], []
+        for v, ((name, block), parts) in enumerate(
+            zip(blocks.items(), _parts(data, network), strict=True)
+        ):
+            rows, x = block.present.copy(), block.values
+            if (wild := is_wild(x)).any():
+                rows[block.present], x = ~wild, x[~wild]
+            features[name], own = Features.fit(x, [part[rows] for part in parts], v in narrow)
+            values.append(np.zeros((len(data), own.shape[1]), np.float32))
+            values[-1][rows] = own
+            known.append(np.broadcast_to(rows[:, None], values[-1].shape))
+        flags = _flags(batch, int(batch.max()) + 1 if batch.any() else 0)
+        x, has = np.hstack([*values, flags]), np.hstack([*known, np.ones(flags.shape, bool)])
+        labels = network.posterior(data).argmax(axis=1)
+        members = (labels == np.arange(network.n_clusters)[:, None]).astype(np.float32)
+        means = members @ x / (members @ has.astype(np.float32) + 1)
+        x = (x - means[labels]) * has
+        # Where too few rows have every view, an absent one counts as its cluster's mean.
+        complete = has.all(axis=1)
+        x = x[complete] if complete.sum() >= max(10, 0.3 * len(x)) else x
+        return cls(features, means, x.T @ x / len(x), len(x))
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        """Each feature's view; -1 for the batches' flags."""
+        owner = np.repeat(np.arange(len(self.features)), [f.width for f in self.features.values()])
+        return np.pad(owner, (0, len(self.covariance) - len(owner)), constant_values=-1)
+
+    @cached_property
+    def is_column(self) -> np.ndarray:
+        own = np.hstack([np.arange(f.width) < f.n_columns for f in self.features.values()])
+        return np.pad(own, (0, len(self.covariance) - len(own)))
+
+
+@dataclass
+class Filling:
+    """Fills the gaps of chunk after chunk, solving once for each pattern of views."""
+
+    imputer: Imputer
+    network: TrainedNetwork
+    _solved: dict[tuple[int, bytes], np.ndarray] = field(default_factory=dict)
+
+    def __call__(
+        self, blocks: Mapping[str, Block], data: Prepared, batch: np.ndarray, names: list[str]
+    ) -> list[np.ndarray]:
+        """The named views of these rows, whole, in the input's units."""
+        imputer, owner = self.imputer, self.imputer.owner
+        x = np.zeros((len(data), len(owner)), np.float32)
+        x[:, owner < 0] = _flags(batch, int((owner < 0).sum()))
+        for v, ((name, features), parts) in enumerate(
+            zip(imputer.features.items(), _parts(data, self.network), strict=True)
+        ):
+            if (rows := data.present[v]).any():
+                x[np.ix_(rows, owner == v)] = features(
+                    blocks[name].values, [p[rows] for p in parts]
+                )
+        expected = self.network.posterior(data).astype(np.float32) @ imputer.means
+        is_new_batch = (batch >= (owner < 0).sum()) & (owner < 0).any()
+        patterns, which = np.unique(
+            np.vstack([data.present, is_new_batch]), axis=1, return_inverse=True
+        )
+        tables = []
+        for name in names:
+            v, features = list(imputer.features).index(name), imputer.features[name]
+            table = np.full((len(data), len(features.mean)), np.nan)
+            if name in blocks:
+                table[data.present[v]] = dense(blocks[name].values)
+            gaps = np.isnan(table)
+            target = (owner == v) & (imputer.is_column == bool(features.n_columns))
+            for p in np.unique(which[gaps.any(axis=1)]):
+                rows = np.flatnonzero((which == p) & gaps.any(axis=1))
+                *has, is_new = patterns[:, p]
+                source = np.array([*has, True])[owner] & (owner != v)
+                if is_new:  # only the derived features are free of an unseen batch's shift
+                    source &= ~imputer.is_column & (owner >= 0)
+                residual = x[rows] - expected[rows]
+                if not has[v]:
+                    found = residual[:, source] @ self._regression(v, source, target)
+                elif features.n_columns:
+                    found = self._cells(v, source, target, residual, gaps[rows])
+                else:
+                    found = residual[:, target]
+                guess = features.restore(expected[np.ix_(rows, target)] + found)
+                table[rows] = np.where(gaps[rows], guess, table[rows])
+            tables.append(table)
+        return tables
+
+    def _regression(self, v: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        if (key := (v, source.tobytes())) not in self._solved:
+            self._solved[key] = ridge(self.imputer.covariance, self.imputer.n_rows, source, target)
+        return self._solved[key]
+
+    def _cells(
+        self, v: int, source: np.ndarray, target: np.ndarray, residual: np.ndarray, gaps: np.ndarray
+    ) -> np.ndarray:
+        """Single cells, given the rest of their row: ``-Λ_gg⁻¹ Λ_gk x_k`` with precision Λ."""
+        used = np.r_[np.flatnonzero(target), np.flatnonzero(source)]
+        if (key := (~v, source.tobytes())) not in self._solved:
+            covariance = self.imputer.covariance[np.ix_(used, used)].astype(float)
+            penalty = 1e-3 + 0.5 * covariance.diagonal().mean() * len(used) / self.imputer.n_rows
+            self._solved[key] = np.linalg.inv(covariance + penalty * np.eye(len(used)))[
+                :, : target.sum()
+            ]
+        precision, x = self._solved[key], residual[:, used]
+        own = x[:, : target.sum()]
+        own[gaps] = 0
+        for row, pull, gap in zip(own, x @ precision, gaps, strict=True):
+            at = np.flatnonzero(gap)
+            row[at] = -np.linalg.solve(precision[np.ix_(at, at)], pull[at])
+        return own
+
+
+def ridge(covariance: np.ndarray, n: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The coefficients of ``target`` on ``source``, from a covariance over ``n`` rows.
+
+    Generalised cross-validation picks the penalty, apart for each octave of the target's principal
+    components: the leading ones can be predicted well, and the last hardly at all.
+    """
+    spread, axes = np.linalg.eigh(covariance[np.ix_(source, source)].astype(float))
+    variance, turn = np.linalg.eigh(-covariance[np.ix_(target, target)].astype(float))
+    spread, cross = spread.clip(min=0), axes.T @ covariance[np.ix_(source, target)] @ turn
+    left = -variance - ((spread + 2 * PENALTIES) / (spread + PENALTIES) ** 2) @ cross**2
+    freedom = 1 - (1.15 * (spread / (spread + PENALTIES)).sum(axis=1, keepdims=True) + 1) / n
+    error = np.where(freedom > 0.2, left / freedom.clip(min=0.2) ** 2, 1e9 / PENALTIES)
+    octave = np.log2(np.arange(len(variance)) + 2).astype(int)
+    best = (error @ np.eye(octave.max() + 1)[octave]).argmin(axis=0)[octave]
+    return (axes @ (cross / (spread[:, None] + PENALTIES[best, 0])) @ turn.T).astype(np.float32)
+
+
+def _parts(data: Prepared, network: TrainedNetwork) -> list[list[np.ndarray]]:
+    """For each view, its principal components (where it has them) and its encoder's point."""
+    points = network.view_points(data)
+    return [
+        [x, own] if x.shape[1] <= 128 else [own] for x, own in zip(data.views, points, strict=True)
+    ]
+
+
+def _flags(batch: np.ndarray, count: int) -> np.ndarray:
+    return 3 * (batch[:, None] == np.arange(count)).astype(np.float32)

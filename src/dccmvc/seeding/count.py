@@ -1,0 +1,71 @@
+"""How many groups there are, and whether there are any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.preprocessing.matrices import spaced
+from dccmvc.preprocessing.pca import principal_axes
+from dccmvc.seeding import graphs, partitions
+from dccmvc.seeding.seed import Neighbourhoods
+from dccmvc.seeding.weights import clumpiness
+
+MAX_AUTO = 150
+FINE_RESOLUTION = 20.0
+CLEAR_FROM = 0.1
+
+
+@dataclass(frozen=True)
+class Count:
+    """The number of groups with the best score.
+
+    Attributes:
+        evidence: For each K that was weighed, its ``modularity``, ``step``, ``eigengap`` and the
+            ``score`` that they add up to.
+        is_clear: Whether the data is clumpier than one featureless cloud of its shape.
+    """
+
+    k: int
+    evidence: pd.DataFrame
+    is_clear: bool
+
+
+def auto_neighbour_count(n_rows: int) -> int:
+    return int(np.clip(np.sqrt(n_rows) / 3, 5, 20))
+
+
+def count_groups(near: Neighbourhoods, rng: np.random.Generator) -> Count:
+    """Cut the graph finely, join the pieces pair by pair, and score each K on the way.
+
+    Modularity alone splits large groups and joins small ones. So a K also earns from its step: the
+    pair joined just before was tightly linked, while the pair that would be next is not. A gap in
+    the graph's spectrum counts a little too.
+    """
+    fine = partitions.leiden(near.mixed, min(FINE_RESOLUTION, len(near.points) / 8), rng)
+    table, rows = graphs.flows(near.mixed, fine), {}
+    for owner in partitions.merges(table, "average"):
+        if 2 <= (k := int(owner.max()) + 1) <= MAX_AUTO + 1:
+            members = partitions.one_hot(owner)
+            joined = members.T @ table @ members
+            sizes = joined.sum(axis=1)
+            links = joined / np.outer(sizes, sizes)
+            np.fill_diagonal(links, 0)
+            rows[k] = joined.trace() - 0.7 * sizes @ sizes, np.log(links.max() + 0.2)
+    evidence = pd.DataFrame.from_dict(rows, "index", float, ["modularity", "step"]).sort_index()
+    evidence["step"] = (evidence["step"].shift(-1) - evidence["step"]).fillna(0)
+    gaps = pd.Series(-np.diff(partitions.spectrum(near.mixed, fine)[0]))
+    evidence["eigengap"] = gaps.reindex(evidence.index - 1, fill_value=0).to_numpy(float)
+    evidence["score"] = (
+        evidence["modularity"] + 0.4 * evidence["step"] + 0.03 * np.log(evidence["eigengap"] + 1e-3)
+    )
+    evidence = evidence.loc[:MAX_AUTO].rename_axis("k")
+    if evidence.empty:
+        return Count(1, evidence, False)
+    return Count(int(evidence["score"].idxmax()), evidence, clarity(near, rng) >= CLEAR_FROM)
+
+
+def clarity(near: Neighbourhoods, rng: np.random.Generator) -> float:
+    points = near.points[spaced(len(near.points), 1000)]
+    points = points - points.mean(axis=0)
+    return clumpiness(points @ principal_axes(points, 12, np.zeros(len(points), int)), rng)
