@@ -156,8 +156,10 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def predict(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """Each sample's cluster, or -1 if it has no view."""
         samples = self._samples(X, batch)
-        labels = self._apply(lambda data: self.model_.assign(data)[0], samples)
-        self._warn_of_unlabelled(labels, samples.views.ids)
+        network = self.model_.network
+        labels = self._apply(lambda data: network.assign(data)[0], samples)
+        if not samples.views.on_cluster:
+            self._warn_of_unlabelled(labels, samples.views.ids)
         return labels
 
     def assign(
@@ -166,7 +168,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         """Each sample's ``cluster`` and ``confidence``, by ID."""
         samples = self._samples(X, batch)
         with threads(self.n_jobs):
-            labels, confidence = samples.collect(self.model_.assign, callbacks)
+            labels, confidence = samples.collect(self.model_.network.assign, callbacks)
         self._warn_of_unlabelled(labels, samples.views.ids)
         return pd.DataFrame({"cluster": labels, "confidence": confidence}, samples.ids.rename("id"))
 
@@ -253,8 +255,10 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         return self.model_.samples(to_views(self, X, self.views, self.view_names_), batch)
 
     def _apply(self, function: Callable[[Prepared], np.ndarray], samples: Samples) -> np.ndarray:
+        """A function's result for all samples: a lazy array where the views are on a cluster."""
+        run = samples.lazy if samples.views.on_cluster else samples.collect
         with threads(self.n_jobs):
-            return samples.collect(lambda data: [function(data)])[0]
+            return run(lambda data: [function(data)])[0]
 
     @staticmethod
     def _warn_of_unlabelled(labels: np.ndarray, ids: Any) -> None:

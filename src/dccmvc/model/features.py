@@ -44,6 +44,7 @@ class Features:
         weight = np.hstack(
             [np.full(p.shape[1], length / np.sqrt(p.var(axis=0).sum() + 1e-6)) for p in parts]
         )
+        weight[-1] /= 4  # the size is a single number
         derived = np.hstack(parts)
         self = cls(
             mean, m.column_deviations(x, mean), *m.column_bounds(x), derived.mean(axis=0), weight

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.preprocessing.batches import batch_codes
 from dccmvc.training import Callback, Progress, TrainedNetwork
-from dccmvc.views import Schema, Views
+from dccmvc.views import Schema, Views, distributed
 
 T = TypeVar("T")
 
@@ -47,6 +48,10 @@ class Samples:
         callbacks: Sequence[Callback] = (),
     ) -> list[np.ndarray]:
         """The arrays that a function gives for all samples, with progress reported."""
+        if self.views.on_cluster:
+            from dask import compute
+
+            return list(compute(*self.lazy(function)))
         n, done, arrays = self.views.n_rows, 0, list[np.ndarray]()
         for parts in self.map(function):
             arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
@@ -57,10 +62,37 @@ class Samples:
                 callback(Progress("label", done, n))
         return arrays
 
+    def lazy(self, function: Callable[[Prepared], Sequence[np.ndarray]]) -> list[Any]:
+        """What ``collect`` gives, as Dask arrays. Each worker runs ``collect`` on its own range."""
+        from dask import array
+
+        nothing = Prepared(
+            np.zeros((len(widths := self.preparation.widths), 1, max(widths)), np.float32),
+            np.zeros((len(widths), 1), bool),
+            widths,
+        )
+        work = partial(_collect, function, self.preparation)
+        parts = list(distributed.tasks(self.views, work, self.batch))
+        return [
+            array.concatenate(
+                [array.from_delayed(task[i], (n, *like.shape[1:]), like.dtype) for task, n in parts]
+            )
+            for i, like in enumerate(function(nothing))
+        ]
+
     @property
     def ids(self) -> pd.Index:
         """The samples' IDs, or their positions where they have none."""
         return pd.RangeIndex(self.views.n_rows) if self.views.ids is None else self.views.ids
+
+
+def _collect(
+    function: Callable[[Prepared], Sequence[np.ndarray]],
+    preparation: Preparation,
+    views: Views,
+    batch: np.ndarray,
+) -> list[np.ndarray]:
+    return Samples(views, preparation, batch).collect(function)
 
 
 @dataclass(frozen=True)
@@ -81,7 +113,8 @@ class Model:
                 f"{examples(self.schemas, 12)}."
             )
         conformed = [view.conform(self.schemas[name]) for name, view in views.items()]
-        views = Views(conformed, require_overlap=False, order=views.ids)
+        given, views = views, Views(conformed, require_overlap=False, order=views.ids)
+        views.on_cluster = given.on_cluster
         if self.preparation.batch_names is None:
             if batch is not None:
                 raise InputError("A batch was given, but the model was fitted without batches.")
@@ -96,7 +129,4 @@ class Model:
 
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
-        posterior, seen = self.network.posterior(data), data.present.any(axis=0)
-        labels = posterior.argmax(axis=1)
-        confidence = posterior[np.arange(len(labels)), labels]
-        return np.where(seen, labels, -1), np.where(seen, confidence, np.nan)
+        return self.network.assign(data)

@@ -18,7 +18,7 @@ from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import Callback, Progress, Trainer, choose_device
 from dccmvc.training.checkpoints import Checkpoint
-from dccmvc.views import Views
+from dccmvc.views import Views, distributed
 
 MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded to the widest
 
@@ -52,7 +52,7 @@ def fit(
     device, rng = choose_device(settings.device), np.random.default_rng(settings.seed)
 
     report("prepare")
-    survey = views.survey()
+    survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
     samples, reference = sampling.prepare(views, survey.present, batch, settings, rng)
     rows, data = sampling.training_rows(samples, reference, survey.present, settings, rng)
@@ -79,7 +79,7 @@ def fit(
     report("label")
     is_whole = len(data) == views.n_rows
     labels, confidence = (
-        model.assign(data) if is_whole else samples.collect(model.assign, callbacks)
+        network.assign(data) if is_whole else samples.collect(network.assign, callbacks)
     )
     seed_labels = np.full(views.n_rows, -1, np.int16)
     seed_labels[rows] = seed.labels if seed else -1

@@ -8,7 +8,7 @@ pattern of gaps. Only means and the covariance are kept, never the rows.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -100,7 +100,9 @@ class Filling:
                 x[np.ix_(rows, owner == v)] = features(
                     blocks[name].values, [p[rows] for p in parts]
                 )
-        expected = self.network.posterior(data).astype(np.float32) @ imputer.means
+        # The calibrated posterior also doubts the clusters' borders, which are given here.
+        posterior = replace(self.network, softness=1.0).posterior(data)
+        expected = posterior.astype(np.float32) @ imputer.means
         is_new_batch = (batch >= (owner < 0).sum()) & (owner < 0).any()
         patterns, which = np.unique(
             np.vstack([data.present, is_new_batch]), axis=1, return_inverse=True
@@ -159,17 +161,17 @@ class Filling:
 def ridge(covariance: np.ndarray, n: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The coefficients of ``target`` on ``source``, from a covariance over ``n`` rows.
 
-    Generalised cross-validation picks the penalty, apart for each octave of the target's principal
+    Generalised cross-validation picks the penalty, apart for three bands of the target's principal
     components: the leading ones can be predicted well, and the last hardly at all.
     """
     spread, axes = np.linalg.eigh(covariance[np.ix_(source, source)].astype(float))
     variance, turn = np.linalg.eigh(-covariance[np.ix_(target, target)].astype(float))
     spread, cross = spread.clip(min=0), axes.T @ covariance[np.ix_(source, target)] @ turn
     left = -variance - ((spread + 2 * PENALTIES) / (spread + PENALTIES) ** 2) @ cross**2
-    freedom = 1 - (1.15 * (spread / (spread + PENALTIES)).sum(axis=1, keepdims=True) + 1) / n
+    freedom = 1 - (1.05 * (spread / (spread + PENALTIES)).sum(axis=1, keepdims=True) + 1) / n
     error = np.where(freedom > 0.2, left / freedom.clip(min=0.2) ** 2, 1e9 / PENALTIES)
-    octave = np.log2(np.arange(len(variance)) + 2).astype(int)
-    best = (error @ np.eye(octave.max() + 1)[octave]).argmin(axis=0)[octave]
+    band = np.digitize(np.arange(len(variance)), [6, 62])
+    best = (error @ np.eye(3)[band]).argmin(axis=0)[band]
     return (axes @ (cross / (spread[:, None] + PENALTIES[best, 0])) @ turn.T).astype(np.float32)
 
 

@@ -1,9 +1,12 @@
 """Ways to cut a graph into K groups. Each fails on some data, so the seed tries them all."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import graspologic_native
 import numpy as np
+import torch
 from scipy import sparse
 from sklearn.cluster import KMeans
 
@@ -32,23 +35,35 @@ def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator)
 
 def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Leiden partitions from about ``k`` groups to at least twice that, coarsest first."""
-    runs = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
-    for goal, slack in ((2 * k, np.inf), (k, 1.0)):
-        for _ in range(3):
-            counts = {r: labels.max() + 1 for r, labels in runs.items()}
-            if any(goal <= count <= slack * goal for count in counts.values()):
-                break
-            below = max((r for r in runs if counts[r] < goal), default=None)
-            above = min((r for r in runs if counts[r] > goal), default=None)
-            if below and above:
-                share = np.log(goal / counts[below]) / np.log(counts[above] / counts[below])
-                resolution = below * (above / below) ** np.clip(share, 0.25, 0.75)
-            elif below:
-                resolution = below * np.clip(1.2 * (goal / counts[below]) ** 1.5, 1.5, 6)
-            elif above:
-                resolution = above * np.clip((goal / counts[above]) ** 1.2, 0.3, 0.75)
-            runs[resolution] = leiden(graph, resolution, rng)
-    return sorted(runs.values(), key=np.max)
+    first = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
+    with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
+        coarse, fine = pool.map(partial(_seek, graph, first), (k, 2 * k), (k, np.inf), rng.spawn(2))
+    return sorted((coarse | fine).values(), key=np.max)
+
+
+def _seek(
+    graph: sparse.csr_array,
+    runs: dict[float, np.ndarray],
+    goal: int,
+    most: float,
+    rng: np.random.Generator,
+) -> dict[float, np.ndarray]:
+    """Add a few runs, by resolution, until one has from ``goal`` to ``most`` groups."""
+    for _ in range(3):
+        counts = {resolution: labels.max() + 1 for resolution, labels in runs.items()}
+        if any(goal <= count <= most for count in counts.values()):
+            break
+        below = max((r for r in runs if counts[r] < goal), default=None)
+        above = min((r for r in runs if counts[r] > goal), default=None)
+        if below and above:
+            share = np.log(goal / counts[below]) / np.log(counts[above] / counts[below])
+            resolution = below * (above / below) ** np.clip(share, 0.25, 0.75)
+        elif below:
+            resolution = below * np.clip(1.2 * (goal / counts[below]) ** 1.5, 1.5, 6)
+        elif above:
+            resolution = above * np.clip((goal / counts[above]) ** 1.2, 0.3, 0.75)
+        runs = runs | {resolution: leiden(graph, resolution, rng)}
+    return runs
 
 
 def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:

@@ -63,6 +63,13 @@ class TrainedNetwork:
 
         return self._by_block(run, data.x, data.present)
 
+    def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's cluster and confidence; -1 and NaN for a row with no view."""
+        posterior, seen = self.posterior(data), data.present.any(axis=0)
+        labels = posterior.argmax(axis=1)
+        confidence = posterior[np.arange(len(labels)), labels]
+        return np.where(seen, labels, -1), np.where(seen, confidence, np.nan)
+
     def encode(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each view's ``q_v(s)``, ``(V, rows, K)``, and private code, ``(V, rows, P)``."""
 
@@ -124,6 +131,10 @@ class TrainedNetwork:
         if self.device == device:
             return self
         return replace(self, network=deepcopy(self.network).to(device))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copies travel as plain arrays, so a Dask worker without a GPU can take one."""
+        return self.from_state, (self.state(),)
 
     def state(self) -> dict[str, Any]:
         return {

@@ -43,6 +43,8 @@ class Views(Mapping[str, View]):
     Attributes:
         ids: The samples' IDs, or None when no view has any.
         n_rows: The number of samples.
+        on_cluster: Whether Dask does the work on all samples. It is set when a view is a Dask
+            array; set it yourself to have workers read views from disk.
     """
 
     def __init__(
@@ -59,6 +61,7 @@ class Views(Mapping[str, View]):
             )
         self.ids = _union(listed) if order is None else order
         self.n_rows = listed[0].shape[0] if self.ids is None else len(self.ids)
+        self.on_cluster = any(view.is_dask for view in listed)
         self._rows = {
             view.name: view.ids.get_indexer(self.ids)
             for view in listed

@@ -95,6 +95,10 @@ class View:
         return isinstance(self.data, np.ndarray) or sparse.issparse(self.data)
 
     @property
+    def is_dask(self) -> bool:
+        return hasattr(self.data, "dask")
+
+    @property
     def schema(self) -> Schema:
         return Schema(self.name, self.shape[1], self.columns, self.categories)
 
@@ -108,7 +112,7 @@ class View:
         """Read the given rows; -1 stands for a sample that the view does not list."""
         present = rows >= 0
         rows = rows[present]
-        values = self._read(rows)
+        values = self.read(rows)
         cells = values.data if isinstance(values, sparse.csr_array) else values
         if cells.dtype.kind != "f" or np.isfinite(cells).all():
             return Block(values, present)
@@ -163,16 +167,17 @@ class View:
         is_empty = isinstance(self.data, np.ndarray) and np.isnan(self.data[:, at or 0]).all()
         return at if is_empty else None
 
-    def _read(self, rows: np.ndarray) -> Matrix:
+    def read(self, rows: np.ndarray) -> Matrix:
+        """These rows as they are stored, unchecked."""
         if not len(rows):
             return _as_matrix(self.data[0:1])[:0]
         if rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
             whole = self.in_memory and len(rows) == self.shape[0]
             return _as_matrix(self.data if whole else self.data[int(rows[0]) : int(rows[-1]) + 1])
-        if self.in_memory:
+        if self.in_memory or self.is_dask:
             return _as_matrix(self.data[rows])
         if isinstance(self.data, _Columns):
-            return self.data.pick(self.data.view._read(rows))
+            return self.data.pick(self.data.view.read(rows))
         order = np.argsort(rows, kind="stable")
         chunk = rows[order] // max(1, CHUNK_CELLS // self.cells_per_row)
         groups = np.split(rows[order], np.flatnonzero(np.diff(chunk)) + 1)
@@ -221,7 +226,7 @@ class _Columns:
 
 
 def _as_matrix(rows: Any) -> Matrix:
-    if hasattr(rows, "compute"):  # a Dask array
+    if hasattr(rows, "dask"):
         rows = rows.compute()
     return sparse.csr_array(rows) if sparse.issparse(rows) else np.asarray(rows)
 
