@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dccmvc import io as io
     from dccmvc import metrics as metrics
+    from dccmvc import study as study
+    from dccmvc import report as report
     from dccmvc.datasets import load_digits as load_digits
     from dccmvc.errors import DataWarning as DataWarning
     from dccmvc.errors import InputError as InputError
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from dccmvc.io import read_dataset as read_dataset
     from dccmvc.io import read_views as read_views
     from dccmvc.preprocessing import plan_preparation as plan_preparation
+    from dccmvc.report import write_report as write_report
     from dccmvc.summary import describe_input as describe_input
     from dccmvc.summary import summarise as summarise
     from dccmvc.training import Progress as Progress
@@ -35,6 +38,7 @@ _HOMES = {
     "ModelFileError": "errors",
     "Progress": "training",
     "plan_preparation": "preprocessing",
+    "write_report": "report",
     "View": "views",
     "Views": "views",
     "Dataset": "io",
@@ -50,7 +54,7 @@ def __getattr__(name: str) -> Any:
         return import_module("importlib.metadata").version("dccmvc")
     if name in _HOMES:
         return getattr(import_module(f"dccmvc.{_HOMES[name]}"), name)
-    if name in ("io", "metrics", "nn"):
+    if name in ("io", "metrics", "nn", "report", "study"):
         return import_module(f"dccmvc.{name}")
     raise AttributeError(f"module 'dccmvc' has no attribute {name!r}")
 

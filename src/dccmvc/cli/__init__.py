@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import dccmvc
-from dccmvc.cli import apply, cluster, inspect
+from dccmvc.cli import apply, cluster, inspect, study
 from dccmvc.errors import InputError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (cluster.demo, cluster.cluster, inspect.inspect, apply.predict):
     app.command()(command)
+app.command()(study.study)
 
 
 def _show_version(wanted: bool) -> None:
