@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dccmvc import io as io
     from dccmvc import metrics as metrics
-    from dccmvc import study as study
     from dccmvc import report as report
+    from dccmvc import study as study
     from dccmvc.datasets import load_digits as load_digits
     from dccmvc.errors import DataWarning as DataWarning
     from dccmvc.errors import InputError as InputError

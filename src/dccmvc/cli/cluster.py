@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 import dccmvc
 from dccmvc.cli import display, options
@@ -18,11 +18,13 @@ from dccmvc.errors import InputError
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Dataset
 
-NAMES = ["clusters.csv", "model.dccmvc", "summary.json"]
+NAMES = ["clusters.csv", "model.dccmvc", "summary.json", "report.html"]
+NoReport = Annotated[bool, Option("--no-report", help="Skip report.html.")]
 
 
 @options.reads_files
 def cluster(
+    context: Context,
     files: options.Files,
     k: options.Clusters = "auto",
     out: options.Out = Path("dccmvc-out"),
@@ -36,13 +38,14 @@ def cluster(
         bool,
         Option("--annotated", help="Also write a copy of the .h5mu or .h5ad with the results."),
     ] = False,
+    no_report: NoReport = False,
     force: options.Force = False,
     device: options.Device = "auto",
     jobs: options.Jobs = None,
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Find the clusters, and write them with the model."""
+    """Find the clusters, and write them with the model and a report."""
     weights = options.pairs("--weight", weight)
     params = {
         "n_clusters": options.cluster_count(k),
@@ -58,31 +61,59 @@ def cluster(
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
     with results(out, [*NAMES, *copies], force, options.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
-        model = _run(data, params, out, path_for)
+        model = _run(data, params, out, path_for, None if no_report else _command(context))
         for name, source in copies.items():
             embedding = model.transform(data.views, batch=data.batch)
             found = data.views.ids, model.labels_, model.confidence_, embedding
             dccmvc.io.write_annotated_copy(source, path_for(name), *found)
-    display.say(f"Wrote {', '.join([*NAMES, *copies])} in {out}")
+    _say_written([*NAMES, *copies], out)
 
 
 def demo(
+    context: Context,
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="DIR", help="By default, a new dccmvc-demo-N.")
     ] = None,
     seed: options.Seed = 0,
+    no_report: NoReport = False,
     force: options.Force = False,
 ) -> None:
     """Cluster built-in data: handwritten digits, cut into two views."""
     out = out or next(path for i in count(1) if not (path := Path(f"dccmvc-demo-{i}")).exists())
     with results(out, NAMES, force) as path_for:
-        _run(dccmvc.load_digits(), {"n_clusters": 10, "random_state": seed}, out, path_for)
-    display.say(f"Wrote {', '.join(NAMES)} in {out}")
+        params = {"n_clusters": 10, "random_state": seed}
+        _run(dccmvc.load_digits(), params, out, path_for, None if no_report else _command(context))
+    _say_written(NAMES, out)
+
+
+def _say_written(names: list[str], out: Path) -> None:
+    display.say(f"Wrote {', '.join(name for name in names if (out / name).exists())} in {out}")
+
+
+def _command(context: Context) -> list[str]:
+    """The words of a command line that gives the same result, wherever it is written."""
+    words = ["dccmvc", str(context.info_name)]
+    for option in context.command.params:
+        value, flag = context.params.get(str(option.name)), option.opts[0]
+        is_default = value is None or (value == option.default and option.name != "seed")
+        if is_default or option.name in ("out", "force"):
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else option.secondary_opts[0])
+            continue
+        for each in value if isinstance(value, list | tuple) else [value]:
+            words += [str(Path(str(each)))] if option.name == "files" else [flag, str(each)]
+    return words
 
 
 def _run(
-    data: Dataset, params: dict[str, Any], out: Path, path_for: Callable[[str], Path]
+    data: Dataset,
+    params: dict[str, Any],
+    out: Path,
+    path_for: Callable[[str], Path],
+    command: list[str] | None,
 ) -> DCCMVC:
+    """Fit and write the results. The report shows ``command``, and is skipped without one."""
     import pandas as pd
 
     model = dccmvc.DCCMVC(**params)
@@ -100,4 +131,6 @@ def _run(
     dccmvc.io.write_table(table.set_axis(model.sample_ids_.rename("id")), path_for("clusters.csv"))
     model.save(path_for("model.dccmvc"))
     path_for("summary.json").write_text(json.dumps(summary, indent=2) + "\n")
+    if command:
+        dccmvc.write_report(model, data, path_for("report.html"), command=command)
     return model

@@ -1,0 +1,67 @@
+"""Match the caller's data to the fit, and choose the rows to look at."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from dccmvc.errors import InputError
+from dccmvc.io import Dataset, Reading
+from dccmvc.model.inputs import to_views
+from dccmvc.views import Views
+
+if TYPE_CHECKING:
+    from dccmvc.estimator import DCCMVC
+
+MIN_ROWS, MAX_ROWS = 4_000, 20_000
+MAX_CELLS = 2**25
+CLUSTER_ROWS = 50
+
+
+def as_dataset(
+    model: DCCMVC, data: Any, truth: ArrayLike | None, batch: ArrayLike | None
+) -> Dataset:
+    """The data as a ``Dataset``, checked to hold the fitted samples and views."""
+    check_is_fitted(model)
+    if not isinstance(data, Dataset):
+        views = to_views(model, data, model.views, model.view_names_)
+        readings = {name: Reading(name, "memory", False, False, (), ()) for name in views}
+        data = Dataset(views, None, None, readings, (), None, None)
+    ids, fitted = data.views.ids, model.sample_ids_
+    if (
+        data.views.n_rows != len(fitted)
+        or set(data.views) != set(model.view_names_)
+        or not (ids is None or ids.equals(fitted) or ids.astype(str).equals(fitted.astype(str)))
+    ):
+        raise InputError(
+            f"A report describes a fit. Pass the {len(fitted):,} samples and "
+            f"{len(model.view_names_)} view(s) that the model was fitted on, in the same order."
+        )
+    if truth is not None:
+        data = replace(data, truth=_by_row("truth", truth, data.views), truth_source="memory")
+    if batch is not None:
+        data = replace(data, batch=_by_row("batch", batch, data.views), batch_source="memory")
+    return data
+
+
+def _by_row(role: str, values: Any, views: Views) -> np.ndarray:
+    has_ids = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
+    if has_ids and views.ids is not None:
+        values = values.astype(object).reindex(views.ids)
+    array = np.asarray(values, dtype=object).ravel()
+    if len(array) != views.n_rows:
+        raise InputError(f"{role} has {len(array):,} values for {views.n_rows:,} samples.")
+    return array
+
+
+def sample_rows(labels: np.ndarray, cells_per_row: int) -> np.ndarray:
+    """The positions of all labelled rows, or of a random sample with small clusters topped up."""
+    size = np.clip(MAX_CELLS // cells_per_row, MIN_ROWS, MAX_ROWS)
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))
+    rank = pd.Series(labels[rows]).groupby(labels[rows]).cumcount().to_numpy()
+    return np.union1d(rows[:size], rows[rank < CLUSTER_ROWS])
