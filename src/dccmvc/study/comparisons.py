@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from dccmvc.training import Callback
 
 COMBINATIONS = ("R", "R+S", "R+S+SI", "R+S+P", "R+S+P+SI", "R+S+P+SI+CL")
-FACTORS = (0.01, 0.1, 1.0, 10.0, 100.0)
+FACTORS = (0.001, 0.01, 0.1, 1.0, 10.0)  # on the paper preset, the values of α in Figure 8
 WEIGHTS = ["alpha", "beta", "gamma"]
 
 

@@ -74,7 +74,8 @@ def _maps(figure: SubFigure, points: pd.DataFrame, lines: int) -> None:
     epochs = points.groupby("epoch").indices
     for i, (epoch, rows) in enumerate(epochs.items()):
         ax = figure.add_subplot(lines, min(4, len(epochs)), i + 1)
-        ax.scatter(*points[["x", "y"]].to_numpy()[rows].T, s=6, c=colours[rows], linewidths=0)
+        own = points.iloc[rows]
+        ax.scatter(own["x"], own["y"], s=6, c=colours[rows], linewidths=0)
         ax.set(title=f"epoch {epoch}", xticks=[], yticks=[])
     if len(names) <= MAX_LEGEND:
         marks = [ax.scatter([], [], color=palette(i)) for i in range(len(names))]
