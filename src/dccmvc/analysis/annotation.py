@@ -37,7 +37,7 @@ def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> 
     (labels, sure), (points, seen) = samples.collect(model.assign), shared_points(model, samples)
     k, is_known = model.network.n_clusters, codes >= 0
     named, confidence = np.full(len(codes), -1), np.zeros(len(codes))
-    counts = np.zeros((k, len(names) + 1), int)
+    counts = np.zeros((k, len(names) + 1), int)  # column 0 is for no label
     members = [np.flatnonzero(labels == cluster) for cluster in range(k)]
     for cluster, rows in enumerate(members):
         voters = rows[is_known[rows]]

@@ -5,13 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.matrices import reciprocal, spaced
 from dccmvc.views import Views
 
-DISAGREE_BELOW = 0.1  # the views are ten times likelier to be of two samples than of one
+DISAGREE_BELOW = 0.2  # the views are five times likelier to be of two samples than of one
 RESAMPLED_SHARE = 0.8
 STABILITY_ROWS = 10_000
 
@@ -43,8 +42,6 @@ def stability(
 
     This is Hennig's (2007) cluster-wise stability. ``refit`` takes views, batches and a seed.
     """
-    if n_resamples < 1:
-        raise InputError(f"n_resamples must be 1 or more, not {n_resamples}.")
     k, labels = model.network.n_clusters, samples.collect(model.assign)[0]
     sizes, usable = np.bincount(labels[labels >= 0], minlength=k), np.flatnonzero(labels >= 0)
     usable = usable[spaced(len(usable), STABILITY_ROWS)]

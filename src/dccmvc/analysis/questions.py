@@ -4,6 +4,7 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,7 @@ class Questions(BaseEstimator, ABC):
         self, X: Any, n_resamples: int = 10, *, batch: ArrayLike | None = None
     ) -> pd.DataFrame:
         """How well each cluster comes back, from 0 to 1, in new fits to 80 % of the rows."""
+        _check_count("n_resamples", n_resamples)
 
         def refit(views: Views, own: np.ndarray | None, seed: int) -> np.ndarray:
             params: dict[str, Any] = {
@@ -89,8 +91,8 @@ class Questions(BaseEstimator, ABC):
         ``mean`` and ``mean_elsewhere`` are in the feature's own units, and ``effect`` is their
         difference in standard deviations.
         """
-        if top is not None and top < 1:
-            raise InputError(f"top must be 1 or more, or None, not {top}.")
+        if top is not None:
+            _check_count("top", top)
         with self._working_on(X, batch) as samples:
             return markers.markers(self.model_, samples, top)
 
@@ -123,6 +125,7 @@ class Questions(BaseEstimator, ABC):
         gallery_batch: ArrayLike | None = None,
     ) -> retrieval.Matches:
         """The ``k`` rows of the gallery that best match each query. The two may have any views."""
+        _check_count("k", k)
         with self._working_on(query, batch) as queries:
             return retrieval.retrieve(
                 self.model_, queries, self._samples(gallery, gallery_batch), k
@@ -135,5 +138,11 @@ class Questions(BaseEstimator, ABC):
 
         ``labels`` is a dict or Series by ID, or one value for each sample with None where unknown.
         """
+        _check_count("n_suggestions", n_suggestions, least=0)
         with self._working_on(X, batch) as samples:
             return annotation.annotate(self.model_, samples, labels, n_suggestions)
+
+
+def _check_count(name: str, value: int, least: int = 1) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")

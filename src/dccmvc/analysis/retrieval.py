@@ -1,6 +1,5 @@
 """Find the items of some views that match a query from others."""
 
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +33,6 @@ def shared_points(model: Model, samples: Samples) -> tuple[np.ndarray, np.ndarra
 
 
 def retrieve(model: Model, queries: Samples, gallery: Samples, k: int) -> Matches:
-    if not isinstance(k, Integral) or k < 1:
-        raise InputError(f"k must be a whole number, 1 or more, not {k!r}.")
     (asked, is_asked), (items, is_item) = (
         shared_points(model, queries),
         shared_points(model, gallery),

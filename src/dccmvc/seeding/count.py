@@ -14,6 +14,8 @@ from dccmvc.seeding.weights import clumpiness
 MAX_AUTO = 150
 FINE_RESOLUTION = 20.0
 CLEAR_FROM = 0.1
+BOX_KURTOSIS = -0.45  # a Gaussian has 0, uniform noise -1.2, and its square root -0.6
+FEW_COLUMNS = 3  # up to here, the kurtosis is too noisy to rule a uniform cloud out
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,36 @@ def count_groups(near: Neighbourhoods, rng: np.random.Generator) -> Count:
     evidence = evidence.loc[:MAX_AUTO].rename_axis("k")
     if evidence.empty:
         return Count(1, evidence, False)
-    return Count(int(evidence["score"].idxmax()), evidence, clarity(near, rng) >= CLEAR_FROM)
+    return Count(int(evidence["score"].idxmax()), evidence, has_clear_groups(near, rng))
 
 
-def clarity(near: Neighbourhoods, rng: np.random.Generator) -> float:
-    points = near.points[spaced(len(near.points), 1000)]
+def has_clear_groups(near: Neighbourhoods, rng: np.random.Generator) -> bool:
+    """Whether the rows are clumpier than a Gaussian cloud and, if they lack tails, a uniform one.
+
+    Rows with every view are judged where there are enough, since filled views clump by themselves.
+    """
+    complete = np.all([np.diff(graph.indptr) > 0 for graph in near.each], axis=0)
+    points = near.points[complete] if complete.sum() >= max(30, len(complete) / 20) else near.points
+    points = points[spaced(len(points), 1000)]
+    leading = _leading(points)
+    found = clumpiness(leading, rng)
+    if found < CLEAR_FROM + 1 / np.sqrt(len(points)):
+        return False
+    if leading.shape[1] > FEW_COLUMNS and _kurtosis(leading) > BOX_KURTOSIS:
+        return True
+    boxes = (rng.random((3, *points.shape), np.float32) - 0.5) * points.std(axis=0)
+    return found > max(clumpiness(_leading(box), rng) for box in boxes) + CLEAR_FROM
+
+
+def _leading(points: np.ndarray) -> np.ndarray:
     points = points - points.mean(axis=0)
-    return clumpiness(points @ principal_axes(points, 12, np.zeros(len(points), int)), rng)
+    return points @ principal_axes(points, 12, np.zeros(len(points), int))
+
+
+def _kurtosis(components: np.ndarray) -> float:
+    """Mardia's excess kurtosis over the number of columns, of centred, uncorrelated columns."""
+    spread = components.std(axis=0)
+    used = spread > 1e-3 * spread.max()
+    n, d = len(components), int(used.sum())
+    radii = np.square(components[:, used] / spread[used]).sum(axis=1)
+    return float(np.square(radii).mean() / d - (d + 2) * (n - 1) / (n + 1))
