@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import dccmvc
-from dccmvc.cli import apply, cluster, inspect, study
+from dccmvc.cli import answers, apply, cluster, inspect, study
 from dccmvc.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (cluster.demo, cluster.cluster, inspect.inspect, apply.predict):
+    app.command()(command)
+for command in (
+    answers.impute,
+    answers.retrieve,
+    answers.annotate,
+    answers.explain,
+    answers.diagnose,
+    answers.stability,
+):
     app.command()(command)
 app.command()(study.study)
 

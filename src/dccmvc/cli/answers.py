@@ -1,0 +1,226 @@
+"""The commands that put questions to a saved model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import dccmvc
+from dccmvc.cli import display, options
+from dccmvc.cli.filenames import table_names
+from dccmvc.cli.output import results, table_place
+from dccmvc.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from dccmvc import DCCMVC, Dataset
+
+# The other reading options name views or columns of the queries, which the gallery need not have.
+GALLERY_READING = ("batch", "id_column", "header", "separator", "decimal", "encoding", "missing")
+
+
+@dataclass
+class Job:
+    """A saved model and its files. ``inputs`` are further paths that must not be overwritten."""
+
+    model_file: Path
+    files: list[Path]
+    reading: dict[str, Any]
+    device: str
+    inputs: list[Path] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.model: DCCMVC = dccmvc.DCCMVC.load(self.model_file, self.device)
+
+    def read(self, **changes: Any) -> Dataset:
+        return dccmvc.read_dataset(self.files, fitted=self.model.schemas_, **self.reading | changes)
+
+    @contextmanager
+    def writing(self, out: Path, names: list[str], force: bool) -> Iterator[list[pd.DataFrame]]:
+        """Yield a list to fill with one table for each name. One table may go to ``-o FILE``."""
+        if len(names) == 1:
+            out, name = table_place(out, names[0])
+            names = [name]
+        elif out.suffix.lower() == ".csv":
+            raise InputError(
+                f"There are {len(names)} tables to write. Give -o a folder, not {out}."
+            )
+        sources = options.sources([self.model_file, *self.files, *self.inputs], self.reading)
+        sources += [inner for path in self.files + self.inputs for inner in path.glob("*")]
+        tables: list[pd.DataFrame] = []
+        with results(out, names, force, sources) as path_for:
+            yield tables
+            for name, table in zip(names, tables, strict=True):
+                dccmvc.io.write_table(table, path_for(name))
+        display.say(f"Wrote {', '.join(names)} in {out}")
+
+
+@options.reads_files
+def impute(
+    model_file: options.ModelFile,
+    files: options.Files,
+    view: Annotated[
+        list[str] | None,
+        Option("--view", metavar="VIEW", help="Fill only this view. Repeatable."),
+    ] = None,
+    out: options.Out = Path("dccmvc-impute"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Fill absent views and cells, in the input's units."""
+    import pandas as pd
+
+    job = Job(model_file, files, reading, device)
+    wanted = list(dict.fromkeys(view or job.model.view_names_))
+    with job.writing(out, table_names(wanted), force) as tables:
+        data = job.read()
+        filled = job.model.impute(data.views, wanted, batch=data.batch)
+        tables += [pd.DataFrame(table).rename_axis("id") for table in filled.values()]
+
+
+@options.reads_files
+def retrieve(
+    model_file: options.ModelFile,
+    files: options.Files,
+    gallery: Annotated[
+        list[Path], Option(metavar="FILE", help="A file or folder to search in. Repeatable.")
+    ],
+    k: Annotated[int, Option("-k", min=1, metavar="N", help="Matches for each query.")] = 10,
+    gallery_select: Annotated[
+        list[str] | None, Option(metavar="VIEW", help="--select, for the gallery.")
+    ] = None,
+    gallery_rename: Annotated[
+        list[str] | None, Option(metavar="OLD=NEW", help="--rename, for the gallery.")
+    ] = None,
+    out: options.Out = Path("dccmvc-retrieve"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Find the rows of the gallery that match each row of FILE..."""
+    import numpy as np
+    import pandas as pd
+
+    own = {name: reading[name] for name in GALLERY_READING}
+    own |= {"select": gallery_select, "rename": options.pairs("--gallery-rename", gallery_rename)}
+    job = Job(model_file, files, reading, device, gallery)
+    with job.writing(out, ["matches.csv"], force) as tables:
+        queries, items = job.read(), dccmvc.read_dataset(gallery, fitted=job.model.schemas_, **own)
+        positions, scores = job.model.retrieve(
+            queries.views, items.views, k, batch=queries.batch, gallery_batch=items.batch
+        )
+        rows, ranks = np.nonzero(positions >= 0)
+        table = {
+            "query": _ids(queries, rows),
+            "rank": ranks + 1,
+            "match": _ids(items, positions[rows, ranks]),
+            "score": scores[rows, ranks].round(6),
+        }
+        tables.append(pd.DataFrame(table))
+
+
+def _ids(data: Dataset, positions: Any) -> Any:
+    return positions if data.views.ids is None else data.views.ids[positions]
+
+
+@options.reads_files
+def annotate(
+    model_file: options.ModelFile,
+    files: options.Files,
+    labels: Annotated[
+        str | None, Option(metavar="FILE|COLUMN", help="The labels that are known so far.")
+    ] = None,
+    suggest: Annotated[
+        int, Option(min=0, metavar="N", help="How many rows to suggest for labelling.")
+    ] = 10,
+    out: options.Out = Path("dccmvc-annotate"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Name clusters and rows from a few known labels."""
+    import pandas as pd
+
+    job = Job(model_file, files, reading, device, options.sources([], reading | {"truth": labels}))
+    with job.writing(out, ["labels.csv", "cluster_labels.csv", "to_label.csv"], force) as tables:
+        data = job.read()
+        try:
+            known: Any = {} if labels is None else job.read(truth=labels).truth
+        except InputError as error:
+            raise InputError(str(error).replace("--truth", "--labels")) from error
+        found = job.model.annotate(data.views, known, suggest, batch=data.batch)
+        to_label = pd.DataFrame({"cluster": found.rows["cluster"].loc[found.to_label]})
+        tables += [found.rows.round(6), found.clusters.round(6), to_label.rename_axis("id")]
+        named = found.clusters["label"].notna()
+        display.say(f"{named.sum()} of the {len(named)} clusters have a name")
+
+
+@options.reads_files
+def explain(
+    model_file: options.ModelFile,
+    files: options.Files,
+    top: Annotated[
+        int, Option(min=0, metavar="N", help="Features for each cluster and view; 0 for all.")
+    ] = 10,
+    out: options.Out = Path("dccmvc-explain"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """List the features that mark each cluster."""
+    job = Job(model_file, files, reading, device)
+    with job.writing(out, ["markers.csv", "views.csv"], force) as tables:
+        data = job.read()
+        tables.append(job.model.explain(data.views, top or None, batch=data.batch))
+        tables.append(job.model.explain_views(data.views, batch=data.batch).round(6))
+
+
+@options.reads_files
+def diagnose(
+    model_file: options.ModelFile,
+    files: options.Files,
+    out: options.Out = Path("dccmvc-diagnose"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Flag rows whose views disagree, or that fit no cluster."""
+    job = Job(model_file, files, reading, device)
+    with job.writing(out, ["diagnosis.csv"], force) as tables:
+        data = job.read()
+        table = job.model.diagnose(data.views, batch=data.batch)
+        tables.append(table.round(6))
+        display.say(
+            f"Of {len(table):,} samples, {table['views_disagree'].sum():,} have views that "
+            f"disagree and {table['is_novel'].sum():,} are unlike any cluster"
+        )
+
+
+@options.reads_files
+def stability(
+    model_file: options.ModelFile,
+    files: options.Files,
+    resamples: Annotated[int, Option(min=1, metavar="N", help="The number of new fits.")] = 10,
+    out: options.Out = Path("dccmvc-stability"),
+    force: options.Force = False,
+    device: options.Device = "auto",
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Measure how well each cluster survives resampling."""
+    job = Job(model_file, files, reading, device)
+    with job.writing(out, ["stability.csv"], force) as tables:
+        data = job.read()
+        tables.append(job.model.stability(data.views, resamples, batch=data.batch).round(6))
