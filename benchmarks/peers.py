@@ -23,7 +23,7 @@ from dccmvc.metrics import scores
 from dccmvc.views import as_views
 
 SINGLE_CELL = ("PBMC10k", "SNARE")
-DEEP = ("SCM", "MFLVC")
+SLOW = ("SCM", "MFLVC", "WNN")
 
 
 def k_means(views, k, seed):
@@ -108,16 +108,16 @@ def capped(seconds, peer, *arguments):
         signal.alarm(0)
 
 
-def runs(name, seed, cap, deep_seeds):
+def runs(name, seed, cap, slow_seeds):
     case = data.load(name, seed)
     model, seconds = timed(DCCMVC(case.k, random_state=seed).fit, case.views)
     yield {"method": "dccmvc", "seconds": seconds} | scores(case.truth, model.labels_)
     samples = model.model_.samples(as_views(case.views), None)
     views = [view.copy() for view in samples.prepared(np.arange(len(case.truth))).views]
     for method, peer in PEERS.items():
-        if (method == "WNN" and name not in SINGLE_CELL) or (method in DEEP and seed >= deep_seeds):
+        if (method == "WNN" and name not in SINGLE_CELL) or (method in SLOW and seed >= slow_seeds):
             continue
-        limit = 4 * cap if method == "WNN" else cap  # its first call compiles
+        limit = 6 * cap if method == "WNN" else cap  # it compiles on every call
         labels, seconds = timed(capped, limit, peer, views, case.k, seed)
         yield {"method": method, "seconds": seconds} | (
             {} if labels is None else scores(case.truth, labels)
@@ -177,7 +177,7 @@ def report(results: pd.DataFrame, figure_path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cap", type=int, default=60, help="seconds for one run of a peer")
-    parser.add_argument("--deep-seeds", type=int, default=3, help="seeds for SCM and MFLVC")
+    parser.add_argument("--slow-seeds", type=int, default=3, help="seeds for SCM, MFLVC and WNN")
     parser.add_argument("--out", type=Path, default=Path("out-peers"))
     options = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -186,7 +186,7 @@ if __name__ == "__main__":
     for name in data.names():
         for seed in SEEDS:
             rows += [
-                {"set": name} | row for row in runs(name, seed, options.cap, options.deep_seeds)
+                {"set": name} | row for row in runs(name, seed, options.cap, options.slow_seeds)
             ]
         pd.DataFrame(rows).to_csv(options.out / "runs.csv", index=False)
     report(pd.DataFrame(rows), options.out / "peers.png")

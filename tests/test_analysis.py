@@ -257,7 +257,6 @@ class TestAutomaticK:
         assert (model.n_clusters_, model.has_clear_groups_) == (5, True)
         assert recovers(truth, model.labels_)
 
-    @pytest.mark.xfail(reason="K is scored on a graph in which each view's own split dominates")
     def test_complementary_views(self):
         truth = groups(*[80] * 4)
         model = self.fit([blobs(truth // 2, 12), blobs(truth % 2, 10)])

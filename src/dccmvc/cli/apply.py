@@ -6,6 +6,7 @@ from typing import Any
 import dccmvc
 from dccmvc.cli import display, options
 from dccmvc.cli.output import results, table_place
+from dccmvc.cli.scheduler import Scheduler, on_cluster
 
 
 @options.reads_files
@@ -15,15 +16,17 @@ def predict(
     out: options.Out = Path("dccmvc-predict"),
     force: options.Force = False,
     device: options.Device = "auto",
+    jobs: options.Jobs = None,
+    scheduler: Scheduler = None,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Give new rows their clusters."""
     folder, name = table_place(out, "clusters.csv")
     with results(folder, [name], force, options.sources([model_file, *files], reading)) as path_for:
-        model = dccmvc.DCCMVC.load(model_file, device)
+        model = dccmvc.DCCMVC.load(model_file, device).set_params(n_jobs=jobs)
         data = dccmvc.read_dataset(files, fitted=model.schemas_, **reading)
-        with display.progress_bar() as bar:
+        with on_cluster(scheduler, data.views), display.progress_bar() as bar:
             table = model.assign(data.views, batch=data.batch, callbacks=bar)
         dccmvc.io.write_table(table.round(6), path_for(name))
         if data.truth is not None:

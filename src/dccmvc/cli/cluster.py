@@ -13,6 +13,7 @@ from typer import Context, Option
 import dccmvc
 from dccmvc.cli import display, options
 from dccmvc.cli.output import results
+from dccmvc.cli.scheduler import Scheduler, on_cluster
 from dccmvc.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def cluster(
     force: options.Force = False,
     device: options.Device = "auto",
     jobs: options.Jobs = None,
+    scheduler: Scheduler = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -61,7 +63,8 @@ def cluster(
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
     with results(out, [*NAMES, *copies], force, options.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
-        model = _run(data, params, out, path_for, None if no_report else _command(context))
+        command = None if no_report else _command(context)
+        model = _run(data, params, out, path_for, command, scheduler)
         for name, source in copies.items():
             embedding = model.transform(data.views, batch=data.batch)
             found = data.views.ids, model.labels_, model.confidence_, embedding
@@ -96,7 +99,7 @@ def _command(context: Context) -> list[str]:
     for option in context.command.params:
         value, flag = context.params.get(str(option.name)), option.opts[0]
         is_default = value is None or (value == option.default and option.name != "seed")
-        if is_default or option.name in ("out", "force"):
+        if is_default or option.name in ("out", "force", "scheduler"):
             continue
         if isinstance(value, bool):
             words.append(flag if value else option.secondary_opts[0])
@@ -112,12 +115,13 @@ def _run(
     out: Path,
     path_for: Callable[[str], Path],
     command: list[str] | None,
+    scheduler: str | None = None,
 ) -> DCCMVC:
     """Fit and write the results. The report shows ``command``, and is skipped without one."""
     import pandas as pd
 
     model = dccmvc.DCCMVC(**params)
-    with display.progress_bar() as bar:
+    with on_cluster(scheduler, data.views), display.progress_bar() as bar:
         model.fit(data.views, batch=data.batch, callbacks=bar, checkpoint=out / "checkpoint")
     summary = dccmvc.summarise(model, data)
     display.show_input(summary)

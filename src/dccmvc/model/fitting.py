@@ -115,7 +115,8 @@ def _seed(
 
     k, count = settings.n_clusters, None
     if k is None:
-        count = seeding.count_groups(near(seeding.auto_neighbour_count(len(data))), stream(2))
+        graphs = near(seeding.auto_neighbour_count(len(data)))
+        count = seeding.count_groups(graphs, seeding.are_complementary(data, weights), stream(2))
         k = count.k
     if not settings.preset.is_seeded:
         return k, count, None

@@ -2,12 +2,13 @@
 
 from dccmvc.seeding.count import Count, auto_neighbour_count, count_groups
 from dccmvc.seeding.seed import Neighbourhoods, Seed, make_seed, neighbour_count
-from dccmvc.seeding.weights import view_weights
+from dccmvc.seeding.weights import are_complementary, view_weights
 
 __all__ = [
     "Count",
     "Neighbourhoods",
     "Seed",
+    "are_complementary",
     "auto_neighbour_count",
     "count_groups",
     "make_seed",

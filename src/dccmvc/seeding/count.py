@@ -37,15 +37,17 @@ def auto_neighbour_count(n_rows: int) -> int:
     return int(np.clip(np.sqrt(n_rows) / 3, 5, 20))
 
 
-def count_groups(near: Neighbourhoods, rng: np.random.Generator) -> Count:
+def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Generator) -> Count:
     """Cut the graph finely, join the pieces pair by pair, and score each K on the way.
 
     Modularity alone splits large groups and joins small ones. So a K also earns from its step: the
     pair joined just before was tightly linked, while the pair that would be next is not. A gap in
-    the graph's spectrum counts a little too.
+    the graph's spectrum counts a little too. Complementary views are judged on the joined graph
+    alone, since each view's own graph links the groups that it cannot tell apart.
     """
-    fine = partitions.leiden(near.mixed, min(FINE_RESOLUTION, len(near.points) / 8), rng)
-    table, rows = graphs.flows(near.mixed, fine), {}
+    graph = near.joined if complementary else near.mixed
+    fine = partitions.leiden(graph, min(FINE_RESOLUTION, len(near.points) / 8), rng)
+    table, rows = graphs.flows(graph, fine), {}
     for owner in partitions.merges(table, "average"):
         if 2 <= (k := int(owner.max()) + 1) <= MAX_AUTO + 1:
             members = partitions.one_hot(owner)
@@ -56,7 +58,7 @@ def count_groups(near: Neighbourhoods, rng: np.random.Generator) -> Count:
             rows[k] = joined.trace() - 0.7 * sizes @ sizes, np.log(links.max() + 0.2)
     evidence = pd.DataFrame.from_dict(rows, "index", float, ["modularity", "step"]).sort_index()
     evidence["step"] = (evidence["step"].shift(-1) - evidence["step"]).fillna(0)
-    gaps = pd.Series(-np.diff(partitions.spectrum(near.mixed, fine)[0]))
+    gaps = pd.Series(-np.diff(partitions.spectrum(graph, fine)[0]))
     evidence["eigengap"] = gaps.reindex(evidence.index - 1, fill_value=0).to_numpy(float)
     evidence["score"] = (
         evidence["modularity"] + 0.4 * evidence["step"] + 0.03 * np.log(evidence["eigengap"] + 1e-3)

@@ -93,6 +93,14 @@ def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:
         yield owner
 
 
+def overlay(partitions: list[np.ndarray]) -> np.ndarray:
+    """The cells that no partition cuts. Rows of a tiny cell go with their group in the first."""
+    cells = first = partitions[0]
+    for labels in partitions[1:]:
+        cells = renumber(cells * (labels.max() + 1) + labels)
+    return renumber(np.where(np.bincount(cells)[cells] >= 3, cells + first.max() + 1, first))
+
+
 def polish(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Move each row to the group that its links favour most beyond chance, a few times over."""
     n, k = len(labels), labels.max() + 1

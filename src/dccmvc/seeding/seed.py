@@ -99,27 +99,37 @@ def neighbour_count(n_rows: int, n_clusters: int) -> int:
 
 def make_seed(near: Neighbourhoods, k: int, rng: np.random.Generator) -> Seed:
     """The candidate with ``k`` groups that has the most merit."""
-    ladder = partitions.leiden_ladder(near.mean, k, rng)
-    smooth = near.walk @ (near.walk @ near.points)
-    vectors = partitions.spectrum(near.mixed, ladder[-1])[1][:, :k]
-    candidates = {
-        "spectral": partitions.k_means(unit_rows(vectors), k, rng),
-        "smoothed k-means": partitions.k_means(unit_rows(smooth), k, rng),
-    }
-    # Leiden hides a rare group inside a neighbour, while k-means++ gives far rows their own cell.
-    cells = partitions.k_means(
-        near.points, min(max(3 * k, 30), len(smooth) // 4 + k), rng, starts=1
-    )
-    for name, labels in [*(("Leiden", labels) for labels in ladder), ("k-means", cells)]:
-        if (found := labels.max() + 1) == k:
-            candidates[f"{name} {found}"] = labels
-        for linkage in ("average", "cut") if found > k else ():
-            steps = partitions.merges(graphs.flows(near.mean, labels), linkage)
-            candidates[f"{name} {found}, {linkage}"] = next(islice(steps, found - k, None))[labels]
+    candidates: dict[str, np.ndarray] = {}
+    merits: dict[str, float] = {}
     graph = 5 * near.mean + near.joined
-    candidates = {name: partitions.polish(graph, own) for name, own in candidates.items()}
-    most = max(labels.max() for labels in candidates.values())
-    merits = {name: near.merit(own) for name, own in candidates.items() if own.max() == most}
-    labels = candidates[max(merits, key=merits.__getitem__)]
+
+    def offer(name: str, labels: np.ndarray) -> None:
+        """Enter a partition as it is or polished; one with too many groups, joined both ways."""
+        if (found := labels.max() + 1) <= k:
+            forms = [(near.merit(own), own) for own in (labels, partitions.polish(graph, labels))]
+            merits[name], candidates[name] = max(forms, key=lambda form: form[0])
+            return
+        table = graphs.flows(near.mean, labels)
+        for linkage in ("average", "cut"):
+            owner = next(islice(partitions.merges(table, linkage), found - k, None))
+            offer(f"{name} ({found} groups), {linkage}", owner[labels])
+
+    def ranking() -> list[np.ndarray]:
+        names = sorted(merits, key=lambda name: (candidates[name].max(), merits[name]))
+        return [candidates[name] for name in reversed(names)]
+
+    ladder = partitions.leiden_ladder(near.mean, k, rng)
+    for labels in ladder:
+        if labels.max() + 1 >= k:
+            offer("Leiden", labels)
+    vectors = partitions.spectrum(near.mixed, ladder[-1])[1][:, :k]
+    offer("spectral", partitions.k_means(unit_rows(vectors), k, rng, starts=2))
+    smooth = unit_rows(near.walk @ (near.walk @ near.points))
+    offer("smoothed k-means", partitions.k_means(smooth, k, rng, starts=max(2, min(8, 60 // k))))
+    # Leiden hides a rare group inside a neighbour, while k-means++ gives far rows their own cell.
+    cells = min(max(3 * k, 30), len(smooth) // 4 + k)
+    offer("k-means", partitions.k_means(near.points, cells, rng, starts=1))
+    offer("overlay", partitions.overlay(ranking()[:3]))
+    labels = ranking()[0]
     by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
     return Seed(by_size[labels], near, merits)

@@ -18,18 +18,31 @@ def view_weights(data: Prepared, rng: np.random.Generator) -> np.ndarray:
     plays no part, since every view is prepared to the same length.
     """
     data = data[spaced(len(data), 4000)]
+    likeness, is_lone = _compare(data)
+    weights = 1 / (likeness**LIKENESS_POWER).sum(axis=1)
+    for v in np.flatnonzero(is_lone):
+        own = data.views[v][data.present[v]]
+        weights[v] *= np.clip(clumpiness(own, rng) / 0.3 - 0.5, FLOOR, 1)
+    return weights / weights.max()
+
+
+def are_complementary(data: Prepared, weights: np.ndarray) -> bool:
+    """Whether a view that counts depends on no other, so that its groups cut across theirs."""
+    counts = weights > 0.25
+    return bool(counts.sum() > 1 and (_compare(data[spaced(len(data), 4000)])[1] & counts).any())
+
+
+def _compare(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+    """How alike each pair of views is, and which views have others but depend on none."""
     views, n = data.views, len(data.views)
-    likeness, is_linked = np.eye(n), np.zeros(n, bool)
+    likeness, is_lone = np.eye(n), np.full(n, n > 1)
     for u, v in zip(*np.triu_indices(n, 1), strict=True):
         both = data.present[u] & data.present[v]
         if both.sum() > 2:
             alike, surprise = _dependence(views[u][both], views[v][both])
             likeness[u, v] = likeness[v, u] = alike
-            is_linked[[u, v]] |= surprise > 5
-    weights = 1 / (likeness**LIKENESS_POWER).sum(axis=1)
-    for v in np.flatnonzero(~is_linked) if n > 1 else ():
-        weights[v] *= np.clip(clumpiness(views[v][data.present[v]], rng) / 0.3 - 0.5, FLOOR, 1)
-    return weights / weights.max()
+            is_lone[[u, v]] &= surprise <= 5
+    return likeness, is_lone
 
 
 def _dependence(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
