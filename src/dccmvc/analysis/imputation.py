@@ -15,11 +15,7 @@ from dccmvc.views import Schema
 
 def impute(model: Model, samples: Samples, wanted: Sequence[str] | None) -> dict[str, Any]:
     names = (
-        list(model.schemas)
-        if wanted is None
-        else [wanted]
-        if isinstance(wanted, str)
-        else list(wanted)
+        [wanted] if isinstance(wanted, str) else list(model.schemas if wanted is None else wanted)
     )
     if unknown := [name for name in names if name not in model.schemas]:
         raise InputError(

@@ -104,7 +104,8 @@ def _read_body(
                 sep=r"\s+" if separator == " " else separator,
                 header=None,
                 names=range(layout.width),
-                converters=dict.fromkeys(layout.as_text, str),
+                # The space, stripped later, keeps pandas 3 from taking the ID "NA" as missing.
+                converters=dict.fromkeys(layout.as_text, " ".__add__),
                 decimal=decimal or ".",
                 na_values=_NO_NUMBER,
                 keep_default_na=False,

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import softmax
 
 from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
@@ -121,14 +122,16 @@ class Filling:
                 source = np.array([*has, True])[owner] & (owner != v)
                 if is_new:  # only the derived features are free of an unseen batch's shift
                     source &= ~imputer.is_column & (owner >= 0)
-                residual = x[rows] - expected[rows]
                 if not has[v]:
-                    found = residual[:, source] @ self._regression(v, source, target)
+                    residual = (x[rows] - expected[rows])[:, source]
+                    found = expected[np.ix_(rows, target)] + residual @ self._regression(
+                        v, source, target
+                    )
                 elif features.n_columns:
-                    found = self._cells(v, source, target, residual, gaps[rows])
+                    found = self._cells(v, source, target, x[rows], posterior[rows], gaps[rows])
                 else:
-                    found = residual[:, target]
-                guess = features.restore(expected[np.ix_(rows, target)] + found)
+                    found = x[np.ix_(rows, target)]
+                guess = features.restore(found)
                 table[rows] = np.where(gaps[rows], guess, table[rows])
             tables.append(table)
         return tables
@@ -139,22 +142,36 @@ class Filling:
         return self._solved[key]
 
     def _cells(
-        self, v: int, source: np.ndarray, target: np.ndarray, residual: np.ndarray, gaps: np.ndarray
+        self,
+        v: int,
+        source: np.ndarray,
+        target: np.ndarray,
+        x: np.ndarray,
+        posterior: np.ndarray,
+        gaps: np.ndarray,
     ) -> np.ndarray:
-        """Single cells, given the rest of their row: ``-Λ_gg⁻¹ Λ_gk x_k`` with precision Λ."""
+        """Single cells, given the rest of their row.
+
+        With precision Λ and a row's distance ``d`` from a cluster's mean, the best gaps lie
+        ``Λ_gg⁻¹ (Λd)_g`` from where they are. The model saw the gaps filled with column means, so
+        its posterior is updated with each cluster's likelihood of the known cells.
+        """
         used = np.r_[np.flatnonzero(target), np.flatnonzero(source)]
         if (key := (~v, source.tobytes())) not in self._solved:
             covariance = self.imputer.covariance[np.ix_(used, used)].astype(float)
-            penalty = 1e-3 + 0.5 * covariance.diagonal().mean() * len(used) / self.imputer.n_rows
-            self._solved[key] = np.linalg.inv(covariance + penalty * np.eye(len(used)))[
-                :, : target.sum()
-            ]
-        precision, x = self._solved[key], residual[:, used]
+            penalty = 1e-3 + 0.15 * covariance.diagonal().mean() * len(used) / self.imputer.n_rows
+            self._solved[key] = np.linalg.inv(covariance + penalty * np.eye(len(used)))
+        precision, x, means = self._solved[key], x[:, used], self.imputer.means[:, used]
+        mean_pulls = means @ precision
+        beliefs = np.log(posterior + 1e-9) + x @ mean_pulls.T - 0.5 * (means * mean_pulls).sum(1)
         own = x[:, : target.sum()]
-        own[gaps] = 0
-        for row, pull, gap in zip(own, x @ precision, gaps, strict=True):
+        for row, pull, belief, gap in zip(
+            own, x @ precision[:, : own.shape[1]], beliefs, gaps, strict=True
+        ):
             at = np.flatnonzero(gap)
-            row[at] = -np.linalg.solve(precision[np.ix_(at, at)], pull[at])
+            pulls = pull[at, None] - mean_pulls[:, at].T
+            moves = np.linalg.solve(precision[np.ix_(at, at)], pulls)
+            row[at] -= moves @ softmax(belief + 0.5 * (pulls * moves).sum(axis=0))
         return own
 
 
