@@ -62,7 +62,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         reading["groups"] = {name: columns.split(",") for name, columns in groups.items()}
         command(**arguments, reading=reading)
 
-    own = [p for p in inspect.signature(command).parameters.values() if p.name != "reading"]
+    own = [
+        p
+        for p in inspect.signature(command, eval_str=True).parameters.values()
+        if p.name != "reading"
+    ]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
         for name, kind in _READING.items()
