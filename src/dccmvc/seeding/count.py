@@ -12,6 +12,7 @@ from dccmvc.seeding.seed import Neighbourhoods
 from dccmvc.seeding.weights import clumpiness
 
 MAX_AUTO = 150
+BASIS_GROUPS = 200  # the spectrum is sought among this many groups at most
 FINE_RESOLUTION = 20.0
 CLEAR_FROM = 0.1
 BOX_KURTOSIS = -0.45  # a Gaussian has 0, uniform noise -1.2, and its square root -0.6
@@ -48,8 +49,11 @@ def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Gener
     graph = near.joined if complementary else near.mixed
     fine = partitions.leiden(graph, min(FINE_RESOLUTION, len(near.points) / 8), rng)
     table, rows = graphs.flows(graph, fine), {}
+    basis = fine
     for owner in partitions.merges(table, "average"):
-        if 2 <= (k := int(owner.max()) + 1) <= MAX_AUTO + 1:
+        if (k := int(owner.max()) + 1) >= BASIS_GROUPS:
+            basis = owner[fine]
+        if 2 <= k <= MAX_AUTO + 1:
             members = partitions.one_hot(owner)
             joined = members.T @ table @ members
             sizes = joined.sum(axis=1)
@@ -58,7 +62,7 @@ def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Gener
             rows[k] = joined.trace() - 0.7 * sizes @ sizes, np.log(links.max() + 0.2)
     evidence = pd.DataFrame.from_dict(rows, "index", float, ["modularity", "step"]).sort_index()
     evidence["step"] = (evidence["step"].shift(-1) - evidence["step"]).fillna(0)
-    gaps = pd.Series(-np.diff(partitions.spectrum(graph, fine)[0]))
+    gaps = pd.Series(-np.diff(partitions.spectrum(graph, basis)[0]))
     evidence["eigengap"] = gaps.reindex(evidence.index - 1, fill_value=0).to_numpy(float)
     evidence["score"] = (
         evidence["modularity"] + 0.4 * evidence["step"] + 0.03 * np.log(evidence["eigengap"] + 1e-3)

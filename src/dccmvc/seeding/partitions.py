@@ -38,7 +38,10 @@ def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> 
     first = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
     with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
         coarse, fine = pool.map(partial(_seek, graph, first), (k, 2 * k), (k, np.inf), rng.spawn(2))
-    return sorted((coarse | fine).values(), key=np.max)
+    runs = sorted((coarse | fine).values(), key=np.max)
+    # Groups with no parts shatter into hundreds of pieces, which cost much and tell nothing.
+    enough = next((labels.max() for labels in runs if labels.max() + 1 >= k), 0)
+    return [labels for labels in runs if labels.max() <= max(enough, 10 * k, 150)]
 
 
 def _seek(
