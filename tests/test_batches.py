@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from dccmvc import DCCMVC, InputError
-from dccmvc.metrics import ari
+from dccmvc.metrics import accuracy, ari
 from tests.planted import base, blobs
 
 
@@ -53,6 +53,14 @@ def test_new_batches(tmp_path):
         model.predict({"a": views["a"][-3:]}, batch="s")
     with pytest.raises(InputError, match="fitted with batches"):
         model.predict(views)
+
+
+def test_a_small_batch_among_many_rows():
+    views, truth, batch = shifted(EVEN[:2], rows=30_000)
+    rows = np.arange(30_015)
+    model = DCCMVC(3, duration=0.3, random_state=0)
+    labels = model.fit_predict({v: x.iloc[rows] for v, x in views.items()}, batch=batch[rows])
+    assert accuracy(truth[rows], labels) == 1
 
 
 def test_batches_with_missing_views():

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from dccmvc.analysis import annotation, certainty, codes, imputation, markers, retrieval
 from dccmvc.errors import DataWarning, InputError
 from dccmvc.model.fitted import Model, Samples
-from dccmvc.training import threads
+from dccmvc.training import serial_numpy, threads
 from dccmvc.views import Views
 
 
@@ -31,7 +31,7 @@ class Questions(BaseEstimator, ABC):
 
     @contextmanager
     def _working_on(self, X: Any, batch: ArrayLike | None) -> Iterator[Samples]:
-        with threads(self.n_jobs):
+        with threads(self.n_jobs), serial_numpy:
             yield self._samples(X, batch)
 
     def encode(self, X: Any, *, batch: ArrayLike | None = None) -> dict[str, codes.ViewCodes]:

@@ -16,7 +16,7 @@ from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.preprocessing.batches import batch_codes
-from dccmvc.training import Callback, Progress, TrainedNetwork
+from dccmvc.training import Callback, Progress, TrainedNetwork, serial_numpy
 from dccmvc.views import Schema, Views, distributed
 
 T = TypeVar("T")
@@ -53,13 +53,14 @@ class Samples:
 
             return list(compute(*self.lazy(function)))
         n, done, arrays = self.views.n_rows, 0, list[np.ndarray]()
-        for parts in self.map(function):
-            arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
-            for array, part in zip(arrays, parts, strict=True):
-                array[done : done + len(part)] = part
-            done += len(parts[0])
-            for callback in callbacks:
-                callback(Progress("label", done, n))
+        with serial_numpy:
+            for parts in self.map(function):
+                arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
+                for array, part in zip(arrays, parts, strict=True):
+                    array[done : done + len(part)] = part
+                done += len(parts[0])
+                for callback in callbacks:
+                    callback(Progress("label", done, n))
         return arrays
 
     def lazy(self, function: Callable[[Prepared], Sequence[np.ndarray]]) -> list[Any]:

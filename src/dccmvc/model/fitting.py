@@ -16,7 +16,7 @@ from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Prepared
-from dccmvc.training import Callback, Progress, Trainer, choose_device
+from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
 from dccmvc.training.checkpoints import Checkpoint
 from dccmvc.views import Views, distributed
 
@@ -57,17 +57,20 @@ def fit(
     samples, reference = sampling.prepare(views, survey.present, batch, settings, rng)
     rows, data = sampling.training_rows(samples, reference, survey.present, settings, rng)
 
-    report("seed")
-    weights = seeding.view_weights(data, rng) if settings.preset.is_seeded else np.ones(len(views))
-    weights = np.array(
-        [settings.view_weights.get(v, w) for v, w in zip(views, weights, strict=True)]
-    )
-    weights = weights / weights.max()
-    k, count, seed = _seed(data, weights, settings)
+    with serial_numpy:
+        report("seed")
+        weights = (
+            seeding.view_weights(data, rng) if settings.preset.is_seeded else np.ones(len(views))
+        )
+        weights = np.array(
+            [settings.view_weights.get(v, w) for v, w in zip(views, weights, strict=True)]
+        )
+        weights = weights / weights.max()
+        k, count, seed = _seed(data, weights, settings)
 
-    trainer = Trainer(settings.preset, data, rows, k, seed, weights, settings.seed, device)
-    trainer.run(callbacks, checkpoint)
-    network = trainer.finish()
+        trainer = Trainer(settings.preset, data, rows, k, seed, weights, settings.seed, device)
+        trainer.run(callbacks, checkpoint)
+        network = trainer.finish()
     model = Model(
         {name: view.schema for name, view in views.items()},
         samples.preparation,

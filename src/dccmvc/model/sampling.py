@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dccmvc.model.fitted import Samples
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Preparation, Prepared
-from dccmvc.preprocessing.batches import batch_codes
+from dccmvc.preprocessing.batches import batch_codes, check_sizes
 from dccmvc.preprocessing.kinds import choose_kinds
 from dccmvc.seeding.sampling import keeping_rare
 from dccmvc.views import Block, Views
@@ -39,6 +39,7 @@ def prepare(
     codes, names = np.zeros(views.n_rows, np.int8), None
     if batch is not None:
         codes, names = batch_codes(batch, views.ids, views.n_rows)
+        check_sizes(codes[present.any(axis=0)], names)
     components = settings.preset.n_components
     if components is None:
         kinds = {v: "direction" if views[v].shape[1] >= 10 else "continuous" for v in views}
@@ -46,10 +47,15 @@ def prepare(
         components = max(components, min(settings.n_clusters or 0, MAX_COMPONENTS))
         kinds = choose_kinds(views, settings.kinds)
     size = np.clip(PREPARE_CELLS // views.cells_per_row, 4000, PREPARE_ROWS)
-    rows = _some(np.flatnonzero(present.any(axis=0)), size, rng)
-    for has in present:  # a view that few samples have must not slip through the sample
-        if has[rows].sum() < min(500, has.sum()):
-            rows = np.union1d(rows, _some(np.flatnonzero(has), 500, rng))
+    usable = present.any(axis=0)
+    rows = _some(np.flatnonzero(usable), size, rng)
+    # Neither a view that few samples have nor a small batch may slip through the sample.
+    for has in present:
+        rows = _topped_up(rows, has, 500, rng)
+    for b in range(len(names or ())):
+        rows = _topped_up(
+            rows, usable & (codes == b), max(30, min(200, size // len(names or [""]))), rng
+        )
     blocks = views.take(rows)
     preparation, data = Preparation.fit(
         blocks, kinds, components, codes[rows], names, settings.seed
@@ -76,9 +82,17 @@ def training_rows(
     pool = Prepared.join(list(samples.map(lambda part: part, rows)))
     chosen = keeping_rare(pool, size, rng) if len(rows) > size else np.arange(len(rows))
     for has in pool.present:
-        if has[chosen].sum() < min(200, has.sum()):
-            chosen = np.union1d(chosen, _some(np.flatnonzero(has), 200, rng))
+        chosen = _topped_up(chosen, has, 200, rng)
     return rows[chosen], pool[chosen]
+
+
+def _topped_up(
+    rows: np.ndarray, wanted: np.ndarray, least: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The rows, with more of the wanted ones if it has fewer than ``least`` and there are more."""
+    if wanted[rows].sum() >= min(least, wanted.sum()):
+        return rows
+    return np.union1d(rows, _some(np.flatnonzero(wanted), least, rng))
 
 
 def _some(among: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:

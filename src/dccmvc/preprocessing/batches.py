@@ -41,6 +41,15 @@ def batch_codes(
     return merged[codes], names.tolist()
 
 
+def check_sizes(codes: np.ndarray, names: list[str]) -> None:
+    sizes = np.bincount(codes, minlength=len(names))
+    if sizes.min() < MIN_ROWS:
+        raise InputError(
+            f"Batch {names[sizes.argmin()]!r} has {sizes.min()} row(s): too few to estimate its "
+            f"shift from. A batch needs {MIN_ROWS}; join small ones, or leave their rows out."
+        )
+
+
 def _is_positional(series: pd.Series) -> bool:
     return isinstance(series.index, pd.RangeIndex) and series.index.start == 0
 

@@ -1,11 +1,13 @@
 """Devices, precision and threads. No process-wide setting outlives a call."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
+from threading import Lock
 
 import torch
 from joblib import effective_n_jobs
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from dccmvc.errors import InputError
 
@@ -29,6 +31,35 @@ def mixed_precision(device: torch.device, wanted: bool) -> AbstractContextManage
     else:
         native = getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
     return torch.autocast(device.type, torch.bfloat16, enabled=wanted and native)
+
+
+class _SerialNumpy:
+    """Within ``with serial_numpy``, NumPy's products use one thread, and PyTorch has the cores.
+
+    OpenBLAS's idle threads spin, which slows the PyTorch call that follows up to threefold.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._stack = Lock(), 0, ExitStack()
+
+    @cached_property
+    def _blas(self) -> ThreadpoolController:
+        return ThreadpoolController().select(prefix="libscipy_openblas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._stack.enter_context(self._blas.limit(limits=1))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._stack.close()
+
+
+serial_numpy = _SerialNumpy()
 
 
 @contextmanager
