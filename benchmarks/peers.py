@@ -108,7 +108,13 @@ def capped(seconds, peer, *arguments):
         signal.alarm(0)
 
 
-def runs(name, seed, cap, slow_seeds):
+def size(name):
+    case = data.load(name, 0)
+    return len(case.truth) * len(case.views)
+
+
+def runs(name, seed, cap, slow_seeds, given_up):
+    """Sets come smallest first, and a peer that ran out of time is not tried on larger ones."""
     case = data.load(name, seed)
     model, seconds = timed(DCCMVC(case.k, random_state=seed).fit, case.views)
     yield {"method": "dccmvc", "seconds": seconds} | scores(case.truth, model.labels_)
@@ -117,8 +123,13 @@ def runs(name, seed, cap, slow_seeds):
     for method, peer in PEERS.items():
         if (method == "WNN" and name not in SINGLE_CELL) or (method in SLOW and seed >= slow_seeds):
             continue
+        if method in given_up:
+            yield {"method": method}
+            continue
         limit = 6 * cap if method == "WNN" else cap  # it compiles on every call
         labels, seconds = timed(capped, limit, peer, views, case.k, seed)
+        if labels is None:
+            given_up.add(method)
         yield {"method": method, "seconds": seconds} | (
             {} if labels is None else scores(case.truth, labels)
         )
@@ -159,7 +170,7 @@ def report(results: pd.DataFrame, figure_path: Path) -> None:
         show(measure, grouped[measure].apply(cell, digits).unstack(sort=False)[methods].fillna(""))
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axis = figure.subplots()
-    common = acc.drop(columns="WNN").dropna()
+    common = acc.loc[:, acc.count() > len(acc) / 2].dropna()
     for method in common:
         point = seconds.loc[common.index, method].sum(), common[method].mean()
         axis.plot(*point, "o", color="#0072B2" if method == "dccmvc" else "#777777")
@@ -168,7 +179,7 @@ def report(results: pd.DataFrame, figure_path: Path) -> None:
         xscale="log",
         xlabel="seconds in all",
         ylabel="mean ACC",
-        title=f"The {len(common)} sets that every method finished",
+        title=f"The {len(common)} sets that these methods all finished",
     )
     axis.margins(0.15)
     figure.savefig(figure_path, dpi=110)
@@ -182,11 +193,12 @@ if __name__ == "__main__":
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     options.out.mkdir(exist_ok=True)
-    rows = []
-    for name in data.names():
+    rows, given_up = [], set()
+    for name in sorted(data.names(), key=size):
         for seed in SEEDS:
             rows += [
-                {"set": name} | row for row in runs(name, seed, options.cap, options.slow_seeds)
+                {"set": name} | row
+                for row in runs(name, seed, options.cap, options.slow_seeds, given_up)
             ]
         pd.DataFrame(rows).to_csv(options.out / "runs.csv", index=False)
     report(pd.DataFrame(rows), options.out / "peers.png")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -84,3 +85,13 @@ def test_arrays_of_any_layout_come_back(array, tmp_path_factory):
     path = tmp_path_factory.mktemp("state") / "m"
     model_file.write_state(path, {"turned": [array.T]})
     np.testing.assert_array_equal(model_file.read_state(path)["turned"][0], array.T, strict=True)
+
+
+@pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
+def test_every_released_format_opens(version):
+    """Each file is a fit to the base data; beside it is what it gave for ten rows of ``a``."""
+    folder = Path(__file__).parent / "models"
+    model, rows = DCCMVC.load(folder / f"v{version}.dccmvc"), {"a": base()[0]["a"].iloc[::30]}
+    found = np.hstack([model.predict_proba(rows), model.transform(rows), model.impute(rows)["b"]])
+    np.testing.assert_allclose(found, np.loadtxt(folder / f"v{version}.txt"), atol=1e-3)
+    np.testing.assert_array_equal(model.predict(base()[0]), model.labels_)

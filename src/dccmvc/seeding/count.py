@@ -14,6 +14,7 @@ from dccmvc.seeding.weights import clumpiness
 MAX_AUTO = 150
 BASIS_GROUPS = 200  # the spectrum is sought among this many groups at most
 FINE_RESOLUTION = 20.0
+CLEAR_STEP = 0.6  # cuts through one cloud step by about half of this at most
 CLEAR_FROM = 0.1
 BOX_KURTOSIS = -0.45  # a Gaussian has 0, uniform noise -1.2, and its square root -0.6
 FEW_COLUMNS = 3  # up to here, the kurtosis is too noisy to rule a uniform cloud out
@@ -26,7 +27,7 @@ class Count:
     Attributes:
         evidence: For each K that was weighed, its ``modularity``, ``step``, ``eigengap`` and the
             ``score`` that they add up to.
-        is_clear: Whether the data is clumpier than one featureless cloud of its shape.
+        is_clear: Whether that K has a large step, or the data is clumpier than one cloud.
     """
 
     k: int
@@ -70,7 +71,8 @@ def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Gener
     evidence = evidence.loc[:MAX_AUTO].rename_axis("k")
     if evidence.empty:
         return Count(1, evidence, False)
-    return Count(int(evidence["score"].idxmax()), evidence, has_clear_groups(near, rng))
+    k = int(evidence["score"].idxmax())
+    return Count(k, evidence, bool(evidence["step"][k] > CLEAR_STEP) or has_clear_groups(near, rng))
 
 
 def has_clear_groups(near: Neighbourhoods, rng: np.random.Generator) -> bool:

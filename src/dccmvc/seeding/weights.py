@@ -3,7 +3,7 @@
 import numpy as np
 
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.matrices import spaced
+from dccmvc.preprocessing.matrices import row_norms, spaced
 from dccmvc.seeding.partitions import k_means, one_hot
 
 LIKENESS_POWER = 6  # high, so that only near copies share their weight
@@ -28,8 +28,14 @@ def view_weights(data: Prepared, rng: np.random.Generator) -> np.ndarray:
 
 def are_complementary(data: Prepared, weights: np.ndarray) -> bool:
     """Whether a view that counts depends on no other, so that its groups cut across theirs."""
-    counts = weights > 0.25
-    return bool(counts.sum() > 1 and (_compare(data[spaced(len(data), 4000)])[1] & counts).any())
+    data = data[spaced(len(data), 4000)]
+    # In a view whose rows are nearly all the same, a few outliers carry all the variance.
+    usual = [
+        np.median(row_norms(x[has])) if has.any() else 0
+        for x, has in zip(data.views, data.present, strict=True)
+    ]
+    counts = (weights > 0.25) & (np.array(usual) > 0.3)
+    return bool(counts.sum() > 1 and (_compare(data)[1] & counts).any())
 
 
 def _compare(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
