@@ -90,8 +90,8 @@ def test_arrays_of_any_layout_come_back(array, tmp_path_factory):
 @pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
 def test_every_released_format_opens(version):
     """Each file is a fit to the base data; beside it is what it gave for ten rows of ``a``."""
-    folder = Path(__file__).parent / "models"
-    model, rows = DCCMVC.load(folder / f"v{version}.dccmvc"), {"a": base()[0]["a"].iloc[::30]}
+    folder = Path(__file__).parent / "models" / f"v{version}"
+    model, rows = DCCMVC.load(folder / "base.dccmvc"), {"a": base()[0]["a"].iloc[::30]}
     found = np.hstack([model.predict_proba(rows), model.transform(rows), model.impute(rows)["b"]])
-    np.testing.assert_allclose(found, np.loadtxt(folder / f"v{version}.txt"), atol=1e-3)
+    np.testing.assert_allclose(found, np.loadtxt(folder / "base.txt"), atol=1e-3)
     np.testing.assert_array_equal(model.predict(base()[0]), model.labels_)
