@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from dccmvc.study.tables import markdown
+from dccmvc.study.markup import markdown
 
 SEEDS = (0, 1, 2)
 

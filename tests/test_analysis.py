@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.linear_model import RidgeCV
 
 from dccmvc import DCCMVC, DataWarning, InputError
-from dccmvc.seeding import are_complementary
+from dccmvc.drafting import are_complementary
 from tests.planted import base, blobs, frame, groups, recovers
 
 VIEWS, TRUTH = base()

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from dccmvc import DCCMVC
-from dccmvc.seeding.graphs import nearest
+from dccmvc.drafting.graphs import nearest
 from tests.planted import PREDICT_BASE, base, groups, recovers
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")

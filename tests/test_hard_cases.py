@@ -278,7 +278,7 @@ def test_no_option_is_ignored(fitted, option):
 
 
 def test_watching_changes_nothing(fitted, tmp_path, monkeypatch):
-    monkeypatch.setattr("dccmvc.training.checkpoints.INTERVAL", 0)
+    monkeypatch.setattr("dccmvc.persistence.checkpoints.INTERVAL", 0)
     views, _ = base()
     seen = []
     model = DCCMVC(3, random_state=0).fit(

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis.extra import numpy as arrays
 
 from dccmvc import DCCMVC, ModelFileError
-from dccmvc.io import model_file
+from dccmvc.persistence import container
 from tests.planted import PREDICT_BASE, base
 
 
@@ -70,7 +70,7 @@ def test_a_failed_save_keeps_the_old_file(fitted, saved, monkeypatch):
         raise OSError("No space left on device")
 
     before = saved.read_bytes()
-    monkeypatch.setattr(model_file, "save_file", full_disk)
+    monkeypatch.setattr(container, "save_file", full_disk)
     with pytest.raises(OSError, match="No space"):
         fitted.save(saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]
@@ -83,11 +83,11 @@ def test_a_failed_save_keeps_the_old_file(fitted, saved, monkeypatch):
 )
 def test_arrays_of_any_layout_come_back(array, tmp_path_factory):
     path = tmp_path_factory.mktemp("state") / "m"
-    model_file.write_state(path, {"turned": [array.T]})
-    np.testing.assert_array_equal(model_file.read_state(path)["turned"][0], array.T, strict=True)
+    container.write_state(path, {"turned": [array.T]})
+    np.testing.assert_array_equal(container.read_state(path)["turned"][0], array.T, strict=True)
 
 
-@pytest.mark.parametrize("version", range(1, model_file.VERSION + 1))
+@pytest.mark.parametrize("version", range(1, container.VERSION + 1))
 def test_every_released_format_opens(version):
     """Each file is a fit to the base data; beside it is what it gave for ten rows of ``a``."""
     folder = Path(__file__).parent / "models" / f"v{version}"

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from dccmvc import DCCMVC, InputError
-from dccmvc.training import PRESETS, checkpoints
+from dccmvc.persistence import checkpoints
+from dccmvc.training import PRESETS
 from tests.planted import base, groups, recovers
 
 VIEWS, TRUTH = base(groups(50, 50, 50))

@@ -7,8 +7,8 @@ from scipy import sparse
 
 from dccmvc import DCCMVC, plan_preparation
 from dccmvc.preprocessing import ViewTransform
-from dccmvc.preprocessing.columns import Scaler
 from dccmvc.preprocessing.pca import principal_axes
+from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import as_views
 from tests.planted import blobs, groups, recovers
 

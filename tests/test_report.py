@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 
 from dccmvc import DCCMVC, DataWarning, InputError, report, write_report
 from dccmvc.report import rows
-from dccmvc.report.layout import lay_out
+from dccmvc.report.positions import lay_out
 from tests.planted import base, blobs, groups
 
 ODD = ["<script>alert(1)</script>", r"$\nope{$", "细胞 ген", "x" * 200]

@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import io, sparse
 
 from dccmvc import InputError, read_dataset, read_views
-from dccmvc.io import formats, guards, stores
+from dccmvc.io import guards
+from dccmvc.io.formats import registry, stores
 
 RNG = np.random.default_rng(0)
 A, B, Y = RNG.normal(size=(30, 6)), RNG.poisson(1, (30, 4)).astype(float), np.arange(30) % 3
@@ -183,7 +184,7 @@ def test_truncated_file_is_named(tmp_path, name):
         read_views(path)
 
 
-@pytest.mark.parametrize("ending", [*formats.FORMATS, ".rds"])
+@pytest.mark.parametrize("ending", [*registry.FORMATS, ".rds"])
 @pytest.mark.parametrize("content", [b"", bytes(range(256))], ids=["empty", "other"])
 def test_empty_or_foreign_file_is_named(write, ending, content):
     with pytest.raises(InputError, match=f"a{ending}"):

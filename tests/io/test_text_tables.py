@@ -87,7 +87,7 @@ def test_accents_survive_each_usual_encoding(write, encoding):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_first_accent_may_be_far_down_the_file(write, monkeypatch, encoding):
-    monkeypatch.setattr("dccmvc.io.text.BLOCK", 64)
+    monkeypatch.setattr("dccmvc.io.formats.text.BLOCK", 64)
     ids = [f"s{i}" for i in range(150)] + [f"{i}ëéöäüß" for i in range(30)]
     path = write("a.csv", ("id,x\n" + "".join(f"{own},1.5\n" for own in ids)).encode(encoding))
     assert list(read_views(path)["a"].ids) == ids

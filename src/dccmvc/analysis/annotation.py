@@ -9,8 +9,8 @@ import pandas as pd
 
 from dccmvc.analysis.retrieval import shared_points
 from dccmvc.errors import InputError, examples
+from dccmvc.matrices import reciprocal, spaced, unit_rows
 from dccmvc.model.fitted import Model, Samples
-from dccmvc.preprocessing.matrices import reciprocal, spaced, unit_rows
 
 SHARPNESS = 8.0  # how quickly a known row's say falls with distance in the embedding
 DOUBT = 0.5  # known rows' worth of belief that a cluster is something else

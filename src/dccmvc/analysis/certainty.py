@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from dccmvc.matrices import reciprocal, spaced
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.matrices import reciprocal, spaced
 from dccmvc.views import Views
 
 DISAGREE_BELOW = 0.2  # the views are five times likelier to be of two samples than of one

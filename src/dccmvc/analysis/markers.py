@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from dccmvc import matrices as m
 from dccmvc.model.fitted import Model, Samples
-from dccmvc.preprocessing import matrices as m
 from dccmvc.views import Matrix
 
 MAX_ROWS = 20_000  # for the shares of variance

@@ -4,8 +4,8 @@ import numpy as np
 from sklearn.metrics import silhouette_score
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
+from dccmvc.matrices import spaced
 from dccmvc.model.fitted import Model, Samples
-from dccmvc.preprocessing.matrices import spaced
 
 MAX_ROWS = 2000
 

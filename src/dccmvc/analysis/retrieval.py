@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dccmvc.drafting.graphs import best_matches
 from dccmvc.errors import InputError
+from dccmvc.matrices import unit_rows
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.matrices import unit_rows
-from dccmvc.seeding.graphs import best_matches
 
 
 class Matches(NamedTuple):

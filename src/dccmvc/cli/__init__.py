@@ -46,12 +46,12 @@ def _root(
     """Find the groups in several tables about the same things."""
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main(words: list[str] | None = None) -> None:
     """Run the command. A mistake of the user's ends with one message and exit status 2."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:
-            app(arguments, prog_name="dccmvc")
+            app(words, prog_name="dccmvc")
         except BrokenPipeError:
             raise
         except (InputError, OSError) as error:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import dccmvc
-from dccmvc.cli import display, options
+from dccmvc.cli import arguments, display
 from dccmvc.cli.filenames import table_names
 from dccmvc.cli.output import results, table_place
 from dccmvc.errors import InputError
@@ -51,7 +51,7 @@ class Job:
             raise InputError(
                 f"There are {len(names)} tables to write. Give -o a folder, not {out}."
             )
-        sources = options.sources([self.model_file, *self.files, *self.inputs], self.reading)
+        sources = arguments.sources([self.model_file, *self.files, *self.inputs], self.reading)
         sources += [inner for path in self.files + self.inputs for inner in path.glob("*")]
         tables: list[pd.DataFrame] = []
         with results(out, names, force, sources) as path_for:
@@ -61,17 +61,17 @@ class Job:
         display.say(f"Wrote {', '.join(names)} in {out}")
 
 
-@options.reads_files
+@arguments.reads_files
 def impute(
-    model_file: options.ModelFile,
-    files: options.Files,
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
     view: Annotated[
         list[str] | None,
         Option("--view", metavar="VIEW", help="Fill only this view. Repeatable."),
     ] = None,
-    out: options.Out = Path("dccmvc-impute"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    out: arguments.Out = Path("dccmvc-impute"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -86,10 +86,10 @@ def impute(
         tables += [pd.DataFrame(table).rename_axis("id") for table in filled.values()]
 
 
-@options.reads_files
+@arguments.reads_files
 def retrieve(
-    model_file: options.ModelFile,
-    files: options.Files,
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
     gallery: Annotated[
         list[Path], Option(metavar="FILE", help="A file or folder to search in. Repeatable.")
     ],
@@ -100,9 +100,9 @@ def retrieve(
     gallery_rename: Annotated[
         list[str] | None, Option(metavar="OLD=NEW", help="--rename, for the gallery.")
     ] = None,
-    out: options.Out = Path("dccmvc-retrieve"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    out: arguments.Out = Path("dccmvc-retrieve"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -111,7 +111,7 @@ def retrieve(
     import pandas as pd
 
     own = {name: reading[name] for name in GALLERY_READING}
-    own |= {"select": gallery_select, "rename": options.pairs("--gallery-rename", gallery_rename)}
+    own |= {"select": gallery_select, "rename": arguments.pairs("--gallery-rename", gallery_rename)}
     job = Job(model_file, files, reading, device, gallery)
     with job.writing(out, ["matches.csv"], force) as tables:
         queries, items = job.read(), dccmvc.read_dataset(gallery, fitted=job.model.schemas_, **own)
@@ -132,26 +132,28 @@ def _ids(data: Dataset, positions: Any) -> Any:
     return positions if data.views.ids is None else data.views.ids[positions]
 
 
-@options.reads_files
+@arguments.reads_files
 def annotate(
-    model_file: options.ModelFile,
-    files: options.Files,
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
     labels: Annotated[
         str | None, Option(metavar="FILE|COLUMN", help="The labels that are known so far.")
     ] = None,
     suggest: Annotated[
         int, Option(min=0, metavar="N", help="How many rows to suggest for labelling.")
     ] = 10,
-    out: options.Out = Path("dccmvc-annotate"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    out: arguments.Out = Path("dccmvc-annotate"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:
     """Name clusters and rows from a few known labels."""
     import pandas as pd
 
-    job = Job(model_file, files, reading, device, options.sources([], reading | {"truth": labels}))
+    job = Job(
+        model_file, files, reading, device, arguments.sources([], reading | {"truth": labels})
+    )
     with job.writing(out, ["labels.csv", "cluster_labels.csv", "to_label.csv"], force) as tables:
         data = job.read()
         try:
@@ -165,16 +167,16 @@ def annotate(
         display.say(f"{named.sum()} of the {len(named)} clusters have a name")
 
 
-@options.reads_files
+@arguments.reads_files
 def explain(
-    model_file: options.ModelFile,
-    files: options.Files,
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
     top: Annotated[
         int, Option(min=0, metavar="N", help="Features for each cluster and view; 0 for all.")
     ] = 10,
-    out: options.Out = Path("dccmvc-explain"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    out: arguments.Out = Path("dccmvc-explain"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -186,13 +188,13 @@ def explain(
         tables.append(job.model.explain_views(data.views, batch=data.batch).round(6))
 
 
-@options.reads_files
+@arguments.reads_files
 def diagnose(
-    model_file: options.ModelFile,
-    files: options.Files,
-    out: options.Out = Path("dccmvc-diagnose"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
+    out: arguments.Out = Path("dccmvc-diagnose"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -208,14 +210,14 @@ def diagnose(
         )
 
 
-@options.reads_files
+@arguments.reads_files
 def stability(
-    model_file: options.ModelFile,
-    files: options.Files,
+    model_file: arguments.ModelFile,
+    files: arguments.Files,
     resamples: Annotated[int, Option(min=1, metavar="N", help="The number of new fits.")] = 10,
-    out: options.Out = Path("dccmvc-stability"),
-    force: options.Force = False,
-    device: options.Device = "auto",
+    out: arguments.Out = Path("dccmvc-stability"),
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
     *,
     reading: dict[str, Any],
 ) -> None:

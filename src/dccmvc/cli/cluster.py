@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 import dccmvc
-from dccmvc.cli import display, options
+from dccmvc.cli import arguments, display
 from dccmvc.cli.output import results
 from dccmvc.cli.scheduler import Scheduler, on_cluster
 from dccmvc.errors import InputError
@@ -23,14 +23,14 @@ NAMES = ["clusters.csv", "model.dccmvc", "summary.json", "report.html"]
 NoReport = Annotated[bool, Option("--no-report", help="Skip report.html.")]
 
 
-@options.reads_files
+@arguments.reads_files
 def cluster(
     context: Context,
-    files: options.Files,
-    k: options.Clusters = "auto",
-    out: options.Out = Path("dccmvc-out"),
-    seed: options.Seed = 0,
-    preset: options.PresetName = "default",
+    files: arguments.Files,
+    k: arguments.Clusters = "auto",
+    out: arguments.Out = Path("dccmvc-out"),
+    seed: arguments.Seed = 0,
+    preset: arguments.PresetName = "default",
     weight: Annotated[
         list[str] | None,
         Option(metavar="VIEW=WEIGHT", help="A view's weight, in place of the learned one."),
@@ -40,19 +40,19 @@ def cluster(
         Option("--annotated", help="Also write a copy of the .h5mu or .h5ad with the results."),
     ] = False,
     no_report: NoReport = False,
-    force: options.Force = False,
-    device: options.Device = "auto",
-    jobs: options.Jobs = None,
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
+    jobs: arguments.Jobs = None,
     scheduler: Scheduler = None,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Find the clusters, and write them with the model and a report."""
-    weights = options.pairs("--weight", weight)
+    weights = arguments.pairs("--weight", weight)
     params = {
-        "n_clusters": options.cluster_count(k),
+        "n_clusters": arguments.cluster_count(k),
         "preset": preset,
-        "view_weights": {v: options.number("--weight", w) for v, w in weights.items()} or None,
+        "view_weights": {v: arguments.number("--weight", w) for v, w in weights.items()} or None,
         "device": device,
         "n_jobs": jobs,
         "random_state": seed,
@@ -61,7 +61,7 @@ def cluster(
     if annotated and len(sources) != 1:
         raise InputError(f"--annotated needs one .h5mu or .h5ad file, but got {len(sources)}.")
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
-    with results(out, [*NAMES, *copies], force, options.sources(files, reading)) as path_for:
+    with results(out, [*NAMES, *copies], force, arguments.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
         command = None if no_report else _command(context)
         model = _run(data, params, out, path_for, command, scheduler)
@@ -77,9 +77,9 @@ def demo(
     out: Annotated[
         Path | None, Option("-o", "--out", metavar="DIR", help="By default, a new dccmvc-demo-N.")
     ] = None,
-    seed: options.Seed = 0,
+    seed: arguments.Seed = 0,
     no_report: NoReport = False,
-    force: options.Force = False,
+    force: arguments.Force = False,
 ) -> None:
     """Cluster built-in data: handwritten digits, cut into two views."""
     out = out or next(path for i in count(1) if not (path := Path(f"dccmvc-demo-{i}")).exists())

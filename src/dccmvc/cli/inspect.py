@@ -3,12 +3,12 @@
 from typing import Any
 
 import dccmvc
-from dccmvc.cli import display, options
+from dccmvc.cli import arguments, display
 from dccmvc.errors import examples
 
 
-@options.reads_files
-def inspect(files: options.Files, *, reading: dict[str, Any]) -> None:
+@arguments.reads_files
+def inspect(files: arguments.Files, *, reading: dict[str, Any]) -> None:
     """Show how the files are read and would be prepared, without training."""
     data = dccmvc.read_dataset(files, **reading)
     survey = data.views.survey()

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import dccmvc
-from dccmvc.cli import display, options
+from dccmvc.cli import arguments, display
 from dccmvc.cli.output import results
 from dccmvc.errors import InputError
 
@@ -20,15 +20,15 @@ class Name(StrEnum):
     convergence = "convergence"
 
 
-@options.reads_files
+@arguments.reads_files
 def study(
     name: Annotated[
         Name, Argument(metavar="NAME", help="scores, ablation, sensitivity or convergence.")
     ],
-    files: options.Files,
-    k: options.Clusters = "auto",
-    out: options.Out = Path("dccmvc-study"),
-    preset: options.PresetName = "default",
+    files: arguments.Files,
+    k: arguments.Clusters = "auto",
+    out: arguments.Out = Path("dccmvc-study"),
+    preset: arguments.PresetName = "default",
     seeds: Annotated[int, Option(min=1, metavar="N", help="Fit with the seeds 0 to N - 1.")] = 3,
     duration: Annotated[
         float, Option(metavar="FACTOR", help="A factor on the length of training.")
@@ -42,9 +42,9 @@ def study(
     epochs: Annotated[
         str | None, Option(metavar="A,B,...", help="convergence: the epochs of the t-SNE.")
     ] = None,
-    force: options.Force = False,
-    device: options.Device = "auto",
-    jobs: options.Jobs = None,
+    force: arguments.Force = False,
+    device: arguments.Device = "auto",
+    jobs: arguments.Jobs = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -62,9 +62,9 @@ def study(
         if value:
             own[key] = value
     model = dccmvc.DCCMVC(
-        options.cluster_count(k), preset=preset, duration=duration, device=device, n_jobs=jobs
+        arguments.cluster_count(k), preset=preset, duration=duration, device=device, n_jobs=jobs
     )
-    with results(out, file_names(name), force, options.sources(files, reading)) as path_for:
+    with results(out, file_names(name), force, arguments.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
         with display.progress_bar() as bar:
             own |= {"seeds": range(seeds), "batch": data.batch, "callbacks": bar}

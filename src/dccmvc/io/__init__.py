@@ -1,10 +1,10 @@
 """Files in and out. Libraries for single formats are imported when such a file is met."""
 
-from dccmvc.io.annotate import add_to_obs, write_annotated_copy
-from dccmvc.io.atomic import replacing
-from dccmvc.io.dataset import read_dataset, read_views
-from dccmvc.io.records import Dataset, LeftOut, Reading
-from dccmvc.io.writers import write_table
+from dccmvc.io.dataset import Dataset, LeftOut, Reading
+from dccmvc.io.read import read_dataset, read_views
+from dccmvc.io.write.atomic import replacing
+from dccmvc.io.write.csv_files import write_table
+from dccmvc.io.write.obs import add_to_obs, write_annotated_copy
 
 __all__ = [
     "Dataset",

@@ -1,156 +1,60 @@
-"""Read files into views: the entry point of this package."""
+"""What reading gives back."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
 
-from dccmvc.errors import InputError
-from dccmvc.io.annotations import Pointer, align, find, withhold
-from dccmvc.io.assembly import arrange, choose
-from dccmvc.io.formats import read_path
-from dccmvc.io.identifiers import check_spelling
-from dccmvc.io.options import Options
-from dccmvc.io.records import Contents, Dataset, Part, Reading
-from dccmvc.views import Schema, Views
+import numpy as np
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Names: TypeAlias = str | Sequence[str] | None
+from dccmvc.views import Views
 
 
-def read_views(*paths: PathLike | Iterable[PathLike], **options: Any) -> Views:
-    """Read files as views for ``DCCMVC``. The options are those of ``read_dataset``."""
-    return read_dataset(*paths, **options).views
+@dataclass(frozen=True)
+class LeftOut:
+    """A file, sheet, variable or column of ``source`` that is not used as features, and why."""
+
+    source: str
+    name: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.source}): {self.reason}"
 
 
-def read_dataset(
-    *paths: PathLike | Iterable[PathLike],
-    truth: PathLike | None = None,
-    batch: PathLike | None = None,
-    select: Names = (),
-    rename: Mapping[str, str] | None = None,
-    transpose: Names = (),
-    kinds: Mapping[str, str] | None = None,
-    groups: Mapping[str, str | Sequence[str]] | None = None,
-    keep: Names = (),
-    drop: Names = (),
-    id_column: Names = (),
-    header: bool | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    missing: Names = (),
-    stream: bool | None = None,
-    fitted: Sequence[Schema] | None = None,
-) -> Dataset:
-    """Read files and folders as views, with their labels and a record of how they were read.
+@dataclass(frozen=True)
+class Reading:
+    """How one view was read.
 
-    Args:
-        paths: Files or folders, or one list of them.
-        truth: True labels, as ``FILE``, ``FILE:COLUMN`` or ``COLUMN``. They are never features.
-        batch: A known nuisance grouping, in the same form.
-        select: The only views to use. It may name ones that are otherwise left out.
-        rename: New names of views, by their old ones.
-        transpose: Views that have samples in columns; ``"none"`` stops tables being turned unasked.
-        kinds: The kind of a view, by its name, where detection should not decide.
-        groups: The views of one wide table, each a list of column names, ``FIRST:LAST`` ranges
-            or patterns such as ``rna_*``.
-        keep: Columns to use as features, though they look like annotations.
-        drop: Columns to leave out.
-        id_column: The name of the ID column, or one for each table that spells it differently;
-            ``"none"`` to match rows by position.
-        header: Whether text tables and sheets have a header. Detected when None, as are the
-            ``separator``, the ``decimal`` mark and the ``encoding``.
-        missing: More spellings of a missing value, such as ``"-999"``.
-        stream: Leave values on disk where the format allows. By default, large inputs do.
-        fitted: A saved model's views, when the files hold new rows for it.
-
-    Raises:
-        InputError: A file is missing, damaged, ambiguous or too large.
+    Attributes:
+        source: The file, as ``FILE`` or ``FILE:PART`` for a sheet, variable or modality.
+        transposed: Whether the file has the samples in columns.
+        streamed: Whether the values stay on disk.
+        notes: Short phrases, such as the separator, the ID column and lines that were skipped.
+        left_out: The columns and rows of its table that are not used.
     """
-    files = [Path(p) for given in paths for p in _each(given)]
-    if not files:
-        raise InputError("No file was given. Pass at least one.")
-    given = {"--truth": truth, "--batch": batch}
-    pointers = [Pointer.parse(flag, to) for flag, to in given.items() if to is not None]
-    options = Options(
-        select=_each(select),
-        rename=rename or {},
-        transpose=_each(transpose),
-        groups={name: _each(columns) for name, columns in (groups or {}).items()},
-        keep=_each(keep),
-        drop=_each(drop),
-        id_column=_each(id_column),
-        header=header,
-        separator="\t" if separator in ("tab", r"\t") else separator,
-        decimal=decimal,
-        encoding=encoding,
-        missing=[str(text) for text in _each(missing)],
-        stream=stream,
-        total_size=sum(map(_size, files)),
-        fitted=fitted or (),
-        annotations=[pointer.column for pointer in pointers if pointer.column],
-    )
-    contents, aside = _read(files, pointers, options)
-    arrange(contents, aside, options)
-    everything = Contents(contents.items + aside.items, contents.annotations + aside.annotations)
-    found = {p.flag: find(p, everything if p.path else contents) for p in pointers}
-    for pointer in pointers:
-        withhold(pointer, found[pointer.flag], contents)
-    parts = choose(contents, kinds or {}, options)
-    if not parts:
-        reasons = "".join(f" Left out: {item}." for item in contents.left_out[:5])
-        raise InputError(f"No view was found in {', '.join(map(str, files))}.{reasons}")
-    if not fitted:
-        check_spelling([part.view for part in parts])
-    views = Views([part.view for part in parts], require_overlap=not fitted)
-    own = [a for a in contents.annotations if a.is_label and len(a.values) == views.n_rows]
-    if truth is None and own and own[0] not in found.get("--batch", ()):
-        found["--truth"] = own[:1]
-    values = {flag: align(columns, views, flag, options) for flag, columns in found.items()}
-    sources = {flag: f"{columns[0].path}:{columns[0].name}" for flag, columns in found.items()}
-    return Dataset(
-        views,
-        values.get("--truth"),
-        values.get("--batch"),
-        {part.view.name: _reading(part) for part in parts},
-        tuple(contents.left_out),
-        sources.get("--truth"),
-        sources.get("--batch"),
-    )
+
+    view: str
+    source: str
+    transposed: bool = False
+    streamed: bool = False
+    notes: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
 
 
-def _each(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return [given] if isinstance(given, str | os.PathLike) else list(given)
+@dataclass(frozen=True)
+class Dataset:
+    """Views read from files, with the annotations that came with them.
 
+    Attributes:
+        truth: Each sample's true label, None where it has none; or None without labels.
+        batch: Each sample's batch, in the same form.
+        readings: How each view was read, by its name.
+        left_out: The files, sheets and variables that are not views.
+        truth_source: Where the labels came from, as ``FILE:COLUMN``; likewise ``batch_source``.
+    """
 
-def _size(path: Path) -> int:
-    files = path.rglob("*") if path.is_dir() else [path]
-    return sum(file.stat().st_size for file in files if file.is_file())
-
-
-def _read(
-    files: list[Path], pointers: list[Pointer], options: Options
-) -> tuple[Contents, Contents]:
-    """What the inputs hold, and what the files hold that only ``truth`` or ``batch`` names."""
-    contents, aside = Contents(), Contents()
-    for i, path in enumerate(files):
-        if path.resolve() in map(Path.resolve, files[:i]):
-            raise InputError(f"{path} is given twice. Pass each file once.")
-        contents.extend(read_path(path, options))
-    seen = {item.origin.path.resolve() for item in contents.items}
-    seen |= {path.resolve() for path in files} | {a.path.resolve() for a in contents.annotations}
-    for pointer in pointers:
-        if pointer.path is not None and pointer.path.resolve() not in seen:
-            seen.add(pointer.path.resolve())
-            aside.extend(read_path(pointer.path, replace(options, fitted=(), transpose=())))
-    return contents, aside
-
-
-def _reading(part: Part) -> Reading:
-    view, origin = part.view, part.origin
-    notes, left_out = tuple(origin.notes), tuple(origin.left_out)
-    return Reading(view.name, str(origin), origin.transposed, not view.in_memory, notes, left_out)
+    views: Views
+    truth: np.ndarray | None = None
+    batch: np.ndarray | None = None
+    readings: dict[str, Reading] = field(default_factory=dict)
+    left_out: tuple[LeftOut, ...] = ()
+    truth_source: str | None = None
+    batch_source: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dccmvc.preprocessing import matrices as m
+from dccmvc import matrices as m
 from dccmvc.views import Matrix
 
 

@@ -1,4 +1,4 @@
-"""The steps of a fit, in order: prepare, weigh, count, seed, train, label."""
+"""The steps of a fit, in order: prepare, weigh, count, draft, train, label."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dccmvc import seeding
+from dccmvc import drafting
 from dccmvc.errors import InputError
-from dccmvc.model import sampling
+from dccmvc.model import subsets
 from dccmvc.model.fitted import Model
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
-from dccmvc.training.checkpoints import Checkpoint
+from dccmvc.training.callbacks import Keeper
 from dccmvc.views import Views, distributed
 
 MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded to the widest
@@ -43,7 +43,7 @@ def fit(
     batch: ArrayLike | None,
     settings: Settings,
     callbacks: Sequence[Callback] = (),
-    checkpoint: Checkpoint | None = None,
+    checkpoint: Keeper | None = None,
 ) -> tuple[Model, Record]:
     def report(stage: str) -> None:
         for callback in callbacks:
@@ -54,21 +54,21 @@ def fit(
     report("prepare")
     survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
-    samples, reference = sampling.prepare(views, survey.present, batch, settings, rng)
-    rows, data = sampling.training_rows(samples, reference, survey.present, settings, rng)
+    samples, reference = subsets.prepare(views, survey.present, batch, settings, rng)
+    rows, data = subsets.training_rows(samples, reference, survey.present, settings, rng)
 
     with serial_numpy:
         report("seed")
         weights = (
-            seeding.view_weights(data, rng) if settings.preset.is_seeded else np.ones(len(views))
+            drafting.view_weights(data, rng) if settings.preset.is_drafted else np.ones(len(views))
         )
         weights = np.array(
             [settings.view_weights.get(v, w) for v, w in zip(views, weights, strict=True)]
         )
         weights = weights / weights.max()
-        k, count, seed = _seed(data, weights, settings)
+        k, count, draft = _draft(data, weights, settings)
 
-        trainer = Trainer(settings.preset, data, rows, k, seed, weights, settings.seed, device)
+        trainer = Trainer(settings.preset, data, rows, k, draft, weights, settings.seed, device)
         trainer.run(callbacks, checkpoint)
         network = trainer.finish()
     model = Model(
@@ -85,15 +85,15 @@ def fit(
         network.assign(data) if is_whole else samples.collect(network.assign, callbacks)
     )
     seed_labels = np.full(views.n_rows, -1, np.int16)
-    seed_labels[rows] = seed.labels if seed else -1
+    seed_labels[rows] = draft.labels if draft else -1
     if checkpoint:
-        checkpoint.path.unlink(missing_ok=True)
+        checkpoint.remove()
     return model, Record(
         sample_ids=samples.ids,
         labels=labels,
         confidence=confidence,
         seed_labels=seed_labels,
-        seed_merits=seed.merits if seed else {},
+        seed_merits=draft.merits if draft else {},
         history=trainer.history,
         missing=survey.table(),
         k_evidence=count.evidence if count else None,
@@ -101,30 +101,30 @@ def fit(
     )
 
 
-def _seed(
+def _draft(
     data: Prepared, weights: np.ndarray, settings: Settings
-) -> tuple[int, seeding.Count | None, seeding.Seed | None]:
-    """K, its evidence and the seed. Each has its own random stream, so the seed for a K is the same
-    whether that K was given or chosen.
+) -> tuple[int, drafting.Count | None, drafting.Draft | None]:
+    """K, its evidence and the draft. Each has its own random stream, so the draft for a K is the
+    same whether that K was given or chosen.
     """
 
     def stream(step: int) -> np.random.Generator:
         return np.random.default_rng([settings.seed, step])
 
     @cache
-    def near(neighbours: int) -> seeding.Neighbourhoods:
+    def near(neighbours: int) -> drafting.Neighbourhoods:
         device = choose_device(settings.device)
-        return seeding.Neighbourhoods.build(data, weights, neighbours, stream(1), device)
+        return drafting.Neighbourhoods.build(data, weights, neighbours, stream(1), device)
 
     k, count = settings.n_clusters, None
     if k is None:
-        graphs = near(seeding.auto_neighbour_count(len(data)))
-        count = seeding.count_groups(graphs, seeding.are_complementary(data, weights), stream(2))
+        graphs = near(drafting.auto_neighbour_count(len(data)))
+        count = drafting.count_groups(graphs, drafting.are_complementary(data, weights), stream(2))
         k = count.k
-    if not settings.preset.is_seeded:
+    if not settings.preset.is_drafted:
         return k, count, None
-    seed = seeding.make_seed(near(seeding.neighbour_count(len(data), k)), k, stream(3))
-    return len(seed.sizes), count, seed
+    draft = drafting.make_draft(near(drafting.neighbour_count(len(data), k)), k, stream(3))
+    return len(draft.sizes), count, draft
 
 
 def _check_size(views: Views, n: int, settings: Settings) -> None:

@@ -14,10 +14,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
+from dccmvc.matrices import dense
 from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.kinds import is_wild
-from dccmvc.preprocessing.matrices import dense
 from dccmvc.training import TrainedNetwork
 from dccmvc.views import Block
 

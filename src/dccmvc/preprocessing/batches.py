@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.cluster import KMeans
 
+from dccmvc import matrices as m
 from dccmvc.errors import InputError
-from dccmvc.preprocessing import matrices as m
 
 MIN_ROWS = 10  # of a batch in a view, to estimate its shift from
 ANCHORS = 24

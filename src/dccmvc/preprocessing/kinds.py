@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from dccmvc import matrices as m
 from dccmvc.errors import InputError, examples
-from dccmvc.preprocessing import matrices as m
 from dccmvc.views import KINDS, Matrix, View, Views
 
 STEPS = {

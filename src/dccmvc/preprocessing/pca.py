@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from dccmvc.preprocessing.matrices import dense
+from dccmvc.matrices import dense
 from dccmvc.views import Matrix
 
 EXACT_WIDTH = 300  # up to here, the covariance matrix is the cheaper way

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from dccmvc import matrices as m
 from dccmvc.errors import InputError, examples
 from dccmvc.preprocessing import batches
-from dccmvc.preprocessing import matrices as m
 from dccmvc.preprocessing.kinds import is_wild
 from dccmvc.preprocessing.transform import ViewTransform
 from dccmvc.views import Block, Views

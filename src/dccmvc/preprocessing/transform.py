@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dccmvc.preprocessing import matrices as m
-from dccmvc.preprocessing.columns import Scaler
+from dccmvc import matrices as m
 from dccmvc.preprocessing.kinds import STEPS
 from dccmvc.preprocessing.pca import principal_axes
+from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Matrix
 
 

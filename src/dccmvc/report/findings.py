@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dccmvc.io import Dataset
-from dccmvc.report.layout import lay_out
+from dccmvc.report.positions import lay_out
 from dccmvc.report.rows import as_dataset, sample_rows
 from dccmvc.summary import summarise
 

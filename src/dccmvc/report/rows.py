@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.errors import InputError
 from dccmvc.io import Dataset, Reading
-from dccmvc.model.inputs import to_views
 from dccmvc.views import Views
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def as_dataset(
     """The data as a ``Dataset``, checked to hold the fitted samples and views."""
     check_is_fitted(model)
     if not isinstance(data, Dataset):
-        views = to_views(model, data, model.views, model.view_names_)
+        views = model.match_views(data)
         readings = {name: Reading(name, "memory", False, False, (), ()) for name in views}
         data = Dataset(views, None, None, readings, (), None, None)
     ids, fitted = data.views.ids, model.sample_ids_

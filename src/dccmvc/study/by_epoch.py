@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.manifold import TSNE
 
 from dccmvc.errors import DataWarning, examples
-from dccmvc.study import figures
+from dccmvc.study import plots
 from dccmvc.study.result import Study
 from dccmvc.study.trials import SCORES, SEEDS, Trials, summary, whole_numbers
 
@@ -65,7 +65,7 @@ def convergence(
     scored = [name for name in SCORES if name in runs]
     losses = [name for name in runs if name not in ("seed", "epoch", "stage", *scored)]
     table = summary(runs.groupby(["seed", "stage"]).tail(1), ["stage", "epoch"], ["total", *scored])
-    return Study("convergence", runs, table, figures.course(runs, losses, scored, points), points)
+    return Study("convergence", runs, table, plots.course(runs, losses, scored, points), points)
 
 
 def _map(

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from dccmvc.errors import InputError
-from dccmvc.study import figures
+from dccmvc.study import plots
 from dccmvc.study.result import Study
 from dccmvc.study.trials import SEEDS, Trials, summary
 
@@ -48,7 +48,7 @@ def scores(
     trials = Trials(model, X, truth, seeds, batch, callbacks)
     counts = range(1 if by_views else len(trials.views), len(trials.views) + 1)
     runs = _stacked({n: trials.run(n_views=n) for n in counts}, ["views"])
-    return Study("scores", runs, summary(runs, ["views"]), figures.bars(runs, "views"))
+    return Study("scores", runs, summary(runs, ["views"]), plots.bars(runs, "views"))
 
 
 def ablation(
@@ -67,7 +67,7 @@ def ablation(
     """
     trials = Trials(model, X, truth, seeds, batch, callbacks)
     runs = _stacked({terms: trials.run(terms=terms) for terms in COMBINATIONS}, ["terms"])
-    return Study("ablation", runs, summary(runs, ["terms"]), figures.bars(runs, "terms"))
+    return Study("ablation", runs, summary(runs, ["terms"]), plots.bars(runs, "terms"))
 
 
 def sensitivity(
@@ -112,7 +112,7 @@ def sensitivity(
     table = summary(runs, by)
     table[WEIGHTS] = table[WEIGHTS].map("{:g}".format)
     is_alpha = runs["varied"] == "alpha"
-    return Study("sensitivity", runs, table, figures.weights(runs[is_alpha], runs[~is_alpha]))
+    return Study("sensitivity", runs, table, plots.weights(runs[is_alpha], runs[~is_alpha]))
 
 
 def _stacked(runs: dict[Any, pd.DataFrame], names: list[str]) -> pd.DataFrame:

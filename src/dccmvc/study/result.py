@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 import dccmvc
-from dccmvc.study import tables
+from dccmvc.study import markup
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -39,10 +39,10 @@ class Study:
     points: pd.DataFrame | None = None
 
     def markdown(self) -> str:
-        return tables.markdown(self.table)
+        return markup.markdown(self.table)
 
     def latex(self) -> str:
-        return tables.latex(self.table)
+        return markup.latex(self.table)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the files into a folder, in place of any with the same names."""

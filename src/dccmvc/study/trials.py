@@ -14,8 +14,7 @@ from sklearn.base import clone
 
 from dccmvc import metrics
 from dccmvc.errors import InputError
-from dccmvc.model.inputs import to_views
-from dccmvc.views import Views
+from dccmvc.views import Views, as_views
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Progress
@@ -39,7 +38,7 @@ class Trials:
     ) -> None:
         self.model, self.callbacks = model, callbacks
         self.seeds = whole_numbers("seeds", seeds, 0)
-        self.views = to_views(clone(model), X, model.views, None)
+        self.views = as_views(X, groups=model.views)
         self.truth, self.batch = self._by_row("truth", truth), self._by_row("batch", batch)
         if self.truth is not None and pd.isna(self.truth).all():
             raise InputError("No row has a true label, so there is nothing to score.")

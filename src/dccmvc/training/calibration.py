@@ -4,12 +4,12 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from dccmvc.preprocessing.matrices import spaced
-from dccmvc.seeding import Seed, graphs
-from dccmvc.seeding.partitions import one_hot
+from dccmvc.drafting import Draft, graphs
+from dccmvc.drafting.partitions import one_hot
+from dccmvc.matrices import spaced
 
 
-def calibrate(posterior: np.ndarray, seed: Seed) -> float:
+def calibrate(posterior: np.ndarray, draft: Draft) -> float:
     """The divisor of ``log q(s)`` at which mean confidence matches agreement with neighbours.
 
     A product of experts counts what the views have in common several times, and so is too sure.
@@ -17,7 +17,7 @@ def calibrate(posterior: np.ndarray, seed: Seed) -> float:
     views, that are in their cluster. Labels do not change.
     """
     labels, rows = posterior.argmax(axis=1), spaced(len(posterior), 1000)
-    agreement = (graphs.walk(seed.near.joined)[rows] @ one_hot(labels))[
+    agreement = (graphs.walk(draft.near.joined)[rows] @ one_hot(labels))[
         np.arange(len(rows)), labels[rows]
     ].mean()
     log_q = np.log(posterior[rows] + 1e-300)
@@ -26,5 +26,5 @@ def calibrate(posterior: np.ndarray, seed: Seed) -> float:
         return abs(np.exp(log_softmax(log_q / softness, axis=1).max(axis=1)).mean() - agreement)
 
     return float(
-        minimize_scalar(gap, bounds=(1, len(seed.near.each) + 1), options={"xatol": 0.02}).x
+        minimize_scalar(gap, bounds=(1, len(draft.near.each) + 1), options={"xatol": 0.02}).x
     )

@@ -1,10 +1,12 @@
-"""How a caller watches a fit."""
+"""How a caller watches a fit, and keeps its state."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
+
+from dccmvc.preprocessing import Prepared
 
 
 @dataclass(frozen=True)
@@ -34,3 +36,18 @@ class Progress:
 
 Callback: TypeAlias = Callable[[Progress], bool | None]
 """A function of ``Progress``. If it returns True in training, the model stays as it is then."""
+
+
+class Keeper(Protocol):
+    """A place for a long fit's state. ``saved`` is what an interrupted fit left there."""
+
+    saved: dict[str, Any] | None
+
+    @property
+    def is_due(self) -> bool: ...
+
+    def bind(self, data: Prepared, settings: str) -> None: ...
+
+    def write(self, state: dict[str, Any]) -> None: ...
+
+    def remove(self) -> None: ...

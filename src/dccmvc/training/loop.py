@@ -9,14 +9,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from dccmvc.drafting import Draft
 from dccmvc.errors import InputError
 from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
-from dccmvc.seeding import Seed
 from dccmvc.training import teachers
 from dccmvc.training.calibration import calibrate
-from dccmvc.training.callbacks import Callback, Progress
-from dccmvc.training.checkpoints import Checkpoint
+from dccmvc.training.callbacks import Callback, Keeper, Progress
 from dccmvc.training.hardware import mixed_precision
 from dccmvc.training.inference import TrainedNetwork
 from dccmvc.training.objective import Objective
@@ -24,7 +23,7 @@ from dccmvc.training.optimiser import Adam
 from dccmvc.training.presets import TERMS, Preset, Stage
 
 COLUMNS = ("total", *TERMS, "NCE", "CE")
-REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a seeded stage at which targets are revised
+REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a drafted stage at which targets are revised
 K_MEANS_EPOCHS = 2  # how long targets from k-means stand
 MAX_DECAY = 3.0
 
@@ -34,7 +33,7 @@ class Trainer:
 
     Args:
         rows: The rows' positions among all samples, for callbacks.
-        seed: The first partition, for a preset that has a seeded stage.
+        draft: The first partition, for a preset that has a drafted stage.
         view_weights: The views' exponents in the product of experts.
     """
 
@@ -44,27 +43,27 @@ class Trainer:
         data: Prepared,
         rows: np.ndarray,
         n_clusters: int,
-        seed: Seed | None,
+        draft: Draft | None,
         view_weights: np.ndarray,
-        random_seed: int,
+        seed: int,
         device: torch.device,
     ) -> None:
-        self.preset, self.data, self.rows, self.seed = preset, data, rows, seed
-        self.random_seed, self.device = random_seed, device
+        self.preset, self.data, self.rows, self.draft = preset, data, rows, draft
+        self.seed, self.device = seed, device
         sizes = list(preset.encoder), list(preset.decoder), preset.private_size
         architecture = Architecture(
             data.widths, n_clusters, *sizes, preset.embedding_size, preset.gain
         )
-        self.network = network = Network(architecture, random_seed).to(device)
+        self.network = network = Network(architecture, seed).to(device)
         network.view_weights.copy_(torch.from_numpy(view_weights))
-        if seed is not None:
-            network.log_prior.copy_(torch.from_numpy(np.log(seed.sizes)))
+        if draft is not None:
+            network.log_prior.copy_(torch.from_numpy(np.log(draft.sizes)))
         self.model = TrainedNetwork(network)
-        self.rng = torch.Generator(device).manual_seed(random_seed + 1)
+        self.rng = torch.Generator(device).manual_seed(seed + 1)
         self.x = torch.from_numpy(data.x).to(device)
         self.mask = torch.from_numpy(data.present).to(device, torch.float32)
         self.targets: Tensor | None = None
-        # Few rows are learned by heart, mistakes of the seed and all; many clusters need the room.
+        # Few rows are learned by heart, mistakes of the draft and all; many clusters need the room.
         decay = min(preset.decay / len(data), MAX_DECAY, 7 * MAX_DECAY / n_clusters)
         decays: dict[Tensor, float] = {
             p: decay * name.startswith(("encoder", "shared_head"))
@@ -80,10 +79,10 @@ class Trainer:
         self.losses = np.full((sum(self.lengths), len(COLUMNS)), np.nan, np.float32)
         self.done = self.epoch = 0
 
-    def run(self, callbacks: Sequence[Callback] = (), checkpoint: Checkpoint | None = None) -> None:
+    def run(self, callbacks: Sequence[Callback] = (), checkpoint: Keeper | None = None) -> None:
         """Train to the end, from the checkpoint's state if it has one."""
         if checkpoint:
-            settings = self.preset, self.network.architecture, self.random_seed, self.device.type
+            settings = self.preset, self.network.architecture, self.seed, self.device.type
             checkpoint.bind(self.data, repr((settings, self.network.view_weights.tolist())))
             if checkpoint.saved:
                 self._restore(checkpoint.saved)
@@ -111,9 +110,9 @@ class Trainer:
             offset = np.linalg.solve(q.T @ q + 1e-3 * np.eye(q.shape[1]), q.T @ private[v, rows])
             self.network.private_offset[v] += torch.from_numpy(offset).to(self.x)
         self.network.requires_grad_(False)
-        if self.seed is None:
+        if self.draft is None:
             return self.model
-        return replace(self.model, softness=calibrate(self.model.posterior(self.data), self.seed))
+        return replace(self.model, softness=calibrate(self.model.posterior(self.data), self.draft))
 
     @property
     def history(self) -> pd.DataFrame:
@@ -154,11 +153,13 @@ class Trainer:
     def _teach(self, stage: Stage, step: int, length: int) -> None:
         """Renew the targets where the stage's teacher has new ones."""
         if stage.teacher == "k-means" and step % (K_MEANS_EPOCHS * self.steps_per_epoch) == 0:
-            targets = teachers.k_means_targets(self.model, self.data, self.random_seed)
-        elif stage.teacher == "seed" and self.seed is not None and step == 0:
-            targets = teachers.seed_targets(self.seed)
-        elif stage.teacher == "seed" and self.seed and step in [int(r * length) for r in REVISIONS]:
-            targets = teachers.revised_targets(self.seed, self.model.posterior(self.data))
+            targets = teachers.k_means_targets(self.model, self.data, self.seed)
+        elif stage.teacher == "draft" and self.draft is not None and step == 0:
+            targets = teachers.draft_targets(self.draft)
+        elif (
+            stage.teacher == "draft" and self.draft and step in [int(r * length) for r in REVISIONS]
+        ):
+            targets = teachers.revised_targets(self.draft, self.model.posterior(self.data))
         else:
             return
         self.targets = torch.from_numpy(targets).to(self.device, torch.float32)
@@ -181,7 +182,7 @@ class Trainer:
 
     def _state(self) -> dict[str, Any]:
         return {
-            "random_seed": self.random_seed,
+            "random_seed": self.seed,
             "done": self.done,
             "epoch": self.epoch,
             "losses": self.losses,

@@ -24,7 +24,7 @@ class Stage:
     terms: tuple[str, ...]
     length: int
     noise: float = 0.0
-    teacher: Literal["seed", "k-means"] | None = None
+    teacher: Literal["draft", "k-means"] | None = None
     anneal: bool = False
     min_epochs: float = 0
 
@@ -77,8 +77,8 @@ class Preset:
     fused: bool = True
 
     @property
-    def is_seeded(self) -> bool:
-        return any(stage.teacher == "seed" for stage in self.stages)
+    def is_drafted(self) -> bool:
+        return any(stage.teacher == "draft" for stage in self.stages)
 
 
 DEFAULT = Preset(
@@ -90,7 +90,7 @@ DEFAULT = Preset(
             100,
             noise=0.2,
             min_epochs=11,
-            teacher="seed",
+            teacher="draft",
             anneal=True,
         ),
     ),

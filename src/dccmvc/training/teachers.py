@@ -4,26 +4,26 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 
+from dccmvc.drafting import Draft
+from dccmvc.drafting.partitions import one_hot
+from dccmvc.matrices import unit_rows
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.matrices import unit_rows
-from dccmvc.seeding import Seed
-from dccmvc.seeding.partitions import one_hot
 from dccmvc.training.inference import TrainedNetwork
 
 
-def seed_targets(seed: Seed) -> np.ndarray:
-    """The neighbours' vote, squared: a row that the seed got wrong is not told to stay."""
-    return _rebalanced(np.square(seed.near.walk @ one_hot(seed.labels)), seed.sizes)
+def draft_targets(draft: Draft) -> np.ndarray:
+    """The neighbours' vote, squared: a row that the draft got wrong is not told to stay."""
+    return _rebalanced(np.square(draft.near.walk @ one_hot(draft.labels)), draft.sizes)
 
 
-def revised_targets(seed: Seed, posterior: np.ndarray) -> np.ndarray:
-    """The model's posterior of each row times that of its neighbours. No seed label has a say."""
+def revised_targets(draft: Draft, posterior: np.ndarray) -> np.ndarray:
+    """The model's posterior of each row times that of its neighbours. No draft label has a say."""
     posterior = posterior.astype(np.float32)
-    return _rebalanced((seed.near.walk @ posterior + 1e-4) * (posterior + 1e-6), seed.sizes)
+    return _rebalanced((draft.near.walk @ posterior + 1e-4) * (posterior + 1e-6), draft.sizes)
 
 
 def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Scale columns to the seed's cluster sizes (Sinkhorn), or large clusters would eat small."""
+    """Scale columns to the draft's cluster sizes (Sinkhorn), or large clusters would eat small."""
     targets = targets + 1e-9
     for _ in range(3):
         targets /= targets.sum(axis=1, keepdims=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from dccmvc.errors import InputError
 from dccmvc.views.aligned import Views
+from dccmvc.views.groups import split_columns
 from dccmvc.views.single_cell import is_single_cell, main_matrix, modalities
 from dccmvc.views.view import View
 from dccmvc.views.wrap import as_view
@@ -19,13 +20,18 @@ def holds_views(source: Any) -> bool:
     return isinstance(source, Mapping) or is_single_cell(source)
 
 
-def as_views(source: Any, names: list[str] | None = None) -> Views:
+def as_views(source: Any, names: list[str] | None = None, groups: Any = None) -> Views:
     """Build ``Views`` from a dict or a list of tables, one table, a MuData or an AnnData.
 
     Args:
         source: The tables: arrays, sparse matrices or DataFrames. None is an absent view.
         names: A fitted model's view names, given to a list by position.
+        groups: The column groups that cut one table into views.
     """
+    if groups is not None and not holds_views(source):
+        source = split_columns(source, groups)
+    elif groups is not None and names is None:
+        raise InputError("views= names column groups of one table, but X is several tables.")
     if isinstance(source, Views):
         return source
     if is_single_cell(source):

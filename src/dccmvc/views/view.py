@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError, examples
-
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
+from dccmvc.matrices import Matrix
 
 KINDS = (
     "continuous",

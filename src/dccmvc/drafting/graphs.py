@@ -1,0 +1,87 @@
+"""Neighbour graphs. Distances are taken a block of rows at a time, never as an n × n matrix."""
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from dccmvc.matrices import reciprocal, scale_rows
+
+BLOCK_CELLS = {"cpu": 2**21, "cuda": 2**27}
+
+
+def best_matches(
+    queries: np.ndarray, items: np.ndarray, k: int, device: torch.device, skip_own: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each query's ``k`` largest dot products with the items, and those items' positions."""
+    a, b = (torch.from_numpy(x).to(device, torch.float32) for x in (queries, items))
+    cells = BLOCK_CELLS[device.type]
+    width = min(len(b), max(k, cells // 128))
+    found = []
+    for start in range(0, len(a), height := max(1, cells // width)):
+        values, positions = [], []
+        for offset in range(0, len(b), width):
+            products = a[start : start + height] @ b[offset : offset + width].T
+            if skip_own:
+                products.diagonal(start - offset).fill_(-torch.inf)
+            best = products.topk(min(k, products.shape[1]))
+            values.append(best.values)
+            positions.append(best.indices + offset)
+        best = torch.cat(values, 1).topk(k)
+        found.append((best.values, torch.cat(positions, 1).gather(1, best.indices)))
+    scores, matches = (torch.cat(parts).cpu().numpy() for parts in zip(*found, strict=True))
+    return scores, matches
+
+
+def nearest(points: np.ndarray, k: int, device: torch.device) -> np.ndarray:
+    """The positions of each point's ``k`` nearest others: the largest of ``a·b - ‖b‖²/2``."""
+    halves = -0.5 * np.square(points).sum(axis=1, keepdims=True)
+    queries, items = np.hstack([points, np.ones_like(halves)]), np.hstack([points, halves])
+    return best_matches(queries, items, k, device, skip_own=True)[1]
+
+
+def neighbour_graph(
+    points: np.ndarray, present: np.ndarray, k: int, rng: np.random.Generator, device: torch.device
+) -> sparse.csr_array:
+    """Link each present row to its ``k`` nearest, with weights of 1/√rank that sum to 1.
+
+    Rows with the very same values pick among each other at random, so that none becomes a hub.
+    Where more than ``k`` coincide (empty documents, nodes without edges) their links say little,
+    and are weakened by ``√(k / count)``.
+    """
+    n, rows = len(points), np.flatnonzero(present)
+    if (k := min(k, len(rows) - 1)) < 1:
+        return sparse.csr_array((n, n), dtype=np.float32)
+    points = points[rows]
+    width = points.shape[1]
+    fingerprint = (points @ rng.standard_normal(width)).astype(np.float32).round(6)
+    _, same, counts = np.unique(fingerprint, return_inverse=True, return_counts=True)
+    tied = counts[same] > 2
+    points[tied] += rng.normal(0, 0.01 / np.sqrt(width), (tied.sum(), width))
+    by_rank = 1 / np.sqrt(np.arange(1, k + 1))
+    weights = np.outer(np.sqrt(np.minimum(1, k / counts[same])), by_rank / by_rank.sum())
+    starts = np.r_[0, np.cumsum(present * k)]
+    targets = rows[nearest(points, k, device)]
+    return sparse.csr_array((weights.astype(np.float32).ravel(), targets.ravel(), starts), (n, n))
+
+
+def walk(graph: sparse.csr_array) -> sparse.csr_array:
+    """Scale each row to sum to 1, so that ``walk(graph) @ x`` averages over neighbours."""
+    return scale_rows(graph, reciprocal(graph.sum(axis=1)))
+
+
+def symmetric(graph: sparse.csr_array) -> sparse.csr_array:
+    return sparse.csr_array((graph + graph.T) * np.float32(0.5))
+
+
+def flows(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """The share of the graph's weight that runs from each group to each, ``(K, K)``."""
+    k = labels.max() + 1
+    pairs = np.repeat(labels * k, np.diff(graph.indptr)) + labels[graph.indices]
+    table = np.bincount(pairs, graph.data, k * k).reshape(k, k)
+    return table / max(table.sum(), 1e-12)
+
+
+def leak(table: np.ndarray) -> float:
+    """The flow between groups over what chance would give: 0 for a clean cut, 1 for none."""
+    by_chance = 1 - table.sum(axis=0) @ table.sum(axis=1)
+    return float((1 - table.trace()) / by_chance) if by_chance > 1e-9 else 1.0

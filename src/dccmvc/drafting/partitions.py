@@ -1,0 +1,144 @@
+"""Ways to cut a graph into K groups. Each fails on some data, so the draft tries them all."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import graspologic_native
+import numpy as np
+import torch
+from scipy import sparse
+from sklearn.cluster import KMeans
+
+from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced, unit_rows
+
+
+def renumber(labels: np.ndarray) -> np.ndarray:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def one_hot(labels: np.ndarray) -> np.ndarray:
+    return (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
+
+
+def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator) -> np.ndarray:
+    """Communities of a symmetric graph (Traag, Waltman and van Eck, 2019)."""
+    n = graph.shape[0]
+    parts = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
+    _, found = graspologic_native.leiden_csr(
+        *parts, n, resolution=resolution, seed=int(rng.integers(1, 2**31))
+    )
+    labels = np.arange(n, 2 * n)
+    labels[list(found)] = list(found.values())
+    return renumber(labels)
+
+
+def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """Leiden partitions from about ``k`` groups to at least twice that, coarsest first."""
+    first = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
+    with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
+        coarse, fine = pool.map(partial(_seek, graph, first), (k, 2 * k), (k, np.inf), rng.spawn(2))
+    runs = sorted((coarse | fine).values(), key=np.max)
+    # Groups with no parts shatter into hundreds of pieces, which cost much and tell nothing.
+    enough = next((labels.max() for labels in runs if labels.max() + 1 >= k), 0)
+    return [labels for labels in runs if labels.max() <= max(enough, 10 * k, 150)]
+
+
+def _seek(
+    graph: sparse.csr_array,
+    runs: dict[float, np.ndarray],
+    goal: int,
+    most: float,
+    rng: np.random.Generator,
+) -> dict[float, np.ndarray]:
+    """Add a few runs, by resolution, until one has from ``goal`` to ``most`` groups."""
+    for _ in range(3):
+        counts = {resolution: labels.max() + 1 for resolution, labels in runs.items()}
+        if any(goal <= count <= most for count in counts.values()):
+            break
+        below = max((r for r in runs if counts[r] < goal), default=None)
+        above = min((r for r in runs if counts[r] > goal), default=None)
+        if below and above:
+            share = np.log(goal / counts[below]) / np.log(counts[above] / counts[below])
+            resolution = below * (above / below) ** np.clip(share, 0.25, 0.75)
+        elif below:
+            resolution = below * np.clip(1.2 * (goal / counts[below]) ** 1.5, 1.5, 6)
+        elif above:
+            resolution = above * np.clip((goal / counts[above]) ** 1.2, 0.3, 0.75)
+        runs = runs | {resolution: leiden(graph, resolution, rng)}
+    return runs
+
+
+def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:
+    """Join two groups of a table of flows at a time. Yields each group's number after each join.
+
+    The first yield is before any join, and the last has a single group.
+
+    ``"average"`` joins the pair with the most flow for its sizes, which evens sizes out. ``"cut"``
+    joins the pair that lowers the normalised cut most, which keeps small, well-parted groups.
+    """
+    table = table.copy()
+    owner = np.arange(len(table))
+    yield owner
+    while len(table) > 1:
+        size, inner = table.sum(axis=1) + 1e-12, table.diagonal()
+        if linkage == "average":
+            gain = (table + 1e-12) / np.outer(size, size)
+        else:
+            gain = (inner[:, None] + inner + 2 * table) / (size[:, None] + size)
+            gain -= (inner / size)[:, None] + inner / size
+        np.fill_diagonal(gain, -np.inf)
+        i, j = sorted(divmod(int(gain.argmax()), len(table)))
+        table[i] += table[j]
+        table[:, i] += table[:, j]
+        table = np.delete(np.delete(table, j, 0), j, 1)
+        owner = np.where(owner == j, i, owner - (owner > j))
+        yield owner
+
+
+def overlay(partitions: list[np.ndarray]) -> np.ndarray:
+    """The cells that no partition cuts. Rows of a tiny cell go with their group in the first."""
+    cells = first = partitions[0]
+    for labels in partitions[1:]:
+        cells = renumber(cells * (labels.max() + 1) + labels)
+    return renumber(np.where(np.bincount(cells)[cells] >= 3, cells + first.max() + 1, first))
+
+
+def polish(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Move each row to the group that its links favour most beyond chance, a few times over."""
+    n, k = len(labels), labels.max() + 1
+    degrees = graph.sum(axis=1)
+    starts = np.repeat(np.arange(n) * k, np.diff(graph.indptr))
+    for _ in range(3):
+        votes = np.bincount(starts + labels[graph.indices], graph.data, n * k).reshape(n, k)
+        moved = (votes - np.outer(degrees, np.bincount(labels, degrees) / degrees.sum())).argmax(1)
+        if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():
+            break
+        labels = moved
+    return labels
+
+
+def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvalues and vectors of the normalised graph, largest first.
+
+    The vectors are nearly constant on the groups of a fine partition, so they are sought in the
+    span of those groups' smoothed indicators (Rayleigh-Ritz), at a fraction of a solver's cost.
+    """
+    root = np.sqrt(graph.sum(axis=1))
+    operator = scale_columns(scale_rows(graph, reciprocal(root)), reciprocal(root))
+    basis = one_hot(fine) * root[:, None]
+    for _ in range(4):
+        basis = unit_rows((operator @ basis).T).T
+    values, vectors = np.linalg.eigh((basis.T @ basis).astype(float))
+    kept = values > 1e-6 * values[-1]
+    basis = basis @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
+    values, vectors = np.linalg.eigh(basis.T @ (operator @ basis))
+    return values[::-1], basis @ vectors[:, ::-1]
+
+
+def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:
+    """k-means, fitted on a sample. It gives fewer groups when fewer points differ."""
+    sample = points[spaced(len(points), max(2000, 20 * k))]
+    k = min(k, len(np.unique((sample @ rng.standard_normal(sample.shape[1])).round(5))))
+    model = KMeans(k, n_init=starts, max_iter=30, tol=1e-3, random_state=rng.integers(2**31))
+    return renumber(model.fit(sample).predict(points))

@@ -1,0 +1,89 @@
+"""How much say each view gets, judged without labels."""
+
+import numpy as np
+
+from dccmvc.drafting.partitions import k_means, one_hot
+from dccmvc.matrices import row_norms, spaced
+from dccmvc.preprocessing import Prepared
+
+LIKENESS_POWER = 6  # high, so that only near copies share their weight
+FLOOR = 0.02
+
+
+def view_weights(data: Prepared, rng: np.random.Generator) -> np.ndarray:
+    """A weight for each view; the largest is 1.
+
+    Near copies split one weight between them. A view that depends on no other keeps its weight
+    only as far as it has groups of its own, which tells a complementary view from noise. Width
+    plays no part, since every view is prepared to the same length.
+    """
+    data = data[spaced(len(data), 4000)]
+    likeness, is_lone = _compare(data)
+    weights = 1 / (likeness**LIKENESS_POWER).sum(axis=1)
+    for v in np.flatnonzero(is_lone):
+        own = data.views[v][data.present[v]]
+        weights[v] *= np.clip(clumpiness(own, rng) / 0.3 - 0.5, FLOOR, 1)
+    return weights / weights.max()
+
+
+def are_complementary(data: Prepared, weights: np.ndarray) -> bool:
+    """Whether a view that counts depends on no other, so that its groups cut across theirs."""
+    data = data[spaced(len(data), 4000)]
+    # In a view whose rows are nearly all the same, a few outliers carry all the variance.
+    usual = [
+        np.median(row_norms(x[has])) if has.any() else 0
+        for x, has in zip(data.views, data.present, strict=True)
+    ]
+    counts = (weights > 0.25) & (np.array(usual) > 0.3)
+    return bool(counts.sum() > 1 and (_compare(data)[1] & counts).any())
+
+
+def _compare(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+    """How alike each pair of views is, and which views have others but depend on none."""
+    views, n = data.views, len(data.views)
+    likeness, is_lone = np.eye(n), np.full(n, n > 1)
+    for u, v in zip(*np.triu_indices(n, 1), strict=True):
+        both = data.present[u] & data.present[v]
+        if both.sum() > 2:
+            alike, surprise = _dependence(views[u][both], views[v][both])
+            likeness[u, v] = likeness[v, u] = alike
+            is_lone[[u, v]] &= surprise <= 5
+    return likeness, is_lone
+
+
+def _dependence(a: np.ndarray, b: np.ndarray) -> tuple[float, float]:
+    """Linear CKA (Kornblith et al., 2019), and by how many deviations it exceeds chance."""
+    a, b = a - a.mean(axis=0), b - b.mean(axis=0)
+    aa, bb, ab = a.T @ a, b.T @ b, float(np.square(a.T @ b).sum())
+    size = float(np.linalg.norm(aa) * np.linalg.norm(bb))
+    if size < 1e-12:
+        return 0.0, 0.0
+    by_chance = float(aa.trace() * bb.trace()) / (len(a) - 1)
+    return ab / size, (ab - by_chance) / (np.sqrt(2) * size / len(a))
+
+
+def clumpiness(points: np.ndarray, rng: np.random.Generator) -> float:
+    """How much tighter k-means packs the leading components than it packs a Gaussian like them.
+
+    It is about 0 for noise, and nears 1 for well-parted groups.
+    """
+    points = points[spaced(len(points), 1000)]
+    if len(points) < 10 or not np.ptp(points, axis=0).any():
+        return 0.0
+    gaussian = rng.standard_normal((1000, points.shape[1]), np.float32) * points.std(axis=0)
+    best = 0.0
+    for k, width in ((2, 1), (4, 2), (8, 4), (24, 12)):
+        if len(points) >= 5 * k:
+            like = gaussian[: len(points), :width]
+            best = max(best, 1 - _loose(points[:, :width], k, rng) / _loose(like, k, rng))
+    return best
+
+
+def _loose(points: np.ndarray, k: int, rng: np.random.Generator) -> float:
+    """The share of the variance that k-means leaves within its groups."""
+    members = one_hot(k_means(points, k, rng, starts=1))
+    centres = members.T @ points / members.sum(axis=0)[:, None]
+    return float(
+        np.square(points - members @ centres).mean(axis=0).sum()
+        / (points.var(axis=0).sum() + 1e-12)
+    )

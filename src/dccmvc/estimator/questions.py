@@ -1,0 +1,148 @@
+"""The estimator's methods for what comes after the labels."""
+
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from dccmvc.analysis import annotation, certainty, encoding, imputation, markers, retrieval
+from dccmvc.errors import DataWarning, InputError
+from dccmvc.model.fitted import Model, Samples
+from dccmvc.training import serial_numpy, threads
+from dccmvc.views import Views
+
+
+class Questions(BaseEstimator, ABC):
+    """Each takes new rows or the fitted ones, with any of the views missing."""
+
+    model_: Model
+    n_jobs: int | None
+
+    @abstractmethod
+    def _samples(self, X: Any, batch: ArrayLike | None) -> Samples: ...
+
+    @contextmanager
+    def _working_on(self, X: Any, batch: ArrayLike | None) -> Iterator[Samples]:
+        with threads(self.n_jobs), serial_numpy:
+            yield self._samples(X, batch)
+
+    def encode(self, X: Any, *, batch: ArrayLike | None = None) -> dict[str, encoding.ViewCodes]:
+        """Each given view's shared and private codes; NaN where a sample lacks the view."""
+        with self._working_on(X, batch) as samples:
+            return encoding.encode(self.model_, samples)
+
+    def decode(
+        self, view_codes: Mapping[str, Any], *, batch: ArrayLike | None = None
+    ) -> dict[str, np.ndarray]:
+        """Rows in each view's own units, from ``(shared, private)`` codes as ``encode`` gives."""
+        check_is_fitted(self)
+        return encoding.decode(self.model_, view_codes, batch)
+
+    def diagnose(self, X: Any, *, batch: ArrayLike | None = None) -> pd.DataFrame:
+        """Each sample's cluster and confidence, with flags, by ID.
+
+        ``views_disagree`` marks a sample whose views seem to be of two different samples, and
+        ``is_novel`` one that is unlike any cluster. ``concord`` and ``novelty`` are their measures.
+        """
+        with self._working_on(X, batch) as samples:
+            return certainty.diagnose(self.model_, samples)
+
+    def stability(
+        self, X: Any, n_resamples: int = 10, *, batch: ArrayLike | None = None
+    ) -> pd.DataFrame:
+        """How well each cluster comes back, from 0 to 1, in new fits to 80 % of the rows."""
+        _check_count("n_resamples", n_resamples)
+
+        def refit(views: Views, own: np.ndarray | None, seed: int) -> np.ndarray:
+            params: dict[str, Any] = {
+                "n_clusters": self.model_.network.n_clusters,
+                "views": None,
+                "random_state": seed,
+            }
+            for name in ("kinds", "view_weights"):
+                if (given := getattr(self, name)) is not None:
+                    pairs = (
+                        given.items()
+                        if isinstance(given, Mapping)
+                        else zip(self.model_.schemas, given, strict=True)
+                    )
+                    params[name] = {view: value for view, value in pairs if view in views}
+            with warnings.catch_warnings(action="ignore", category=DataWarning):
+                return clone(self).set_params(**params).fit(views, batch=own).labels_
+
+        with self._working_on(X, batch) as samples:
+            return certainty.stability(
+                self.model_, samples, refit, n_resamples, np.random.default_rng(0)
+            )
+
+    def explain(
+        self, X: Any, top: int | None = 10, *, batch: ArrayLike | None = None
+    ) -> pd.DataFrame:
+        """The ``top`` features of each view that mark each cluster; None for all.
+
+        ``mean`` and ``mean_elsewhere`` are in the feature's own units, and ``effect`` is their
+        difference in standard deviations.
+        """
+        if top is not None:
+            _check_count("top", top)
+        with self._working_on(X, batch) as samples:
+            return markers.markers(self.model_, samples, top)
+
+    def explain_views(self, X: Any, *, batch: ArrayLike | None = None) -> pd.DataFrame:
+        """The shares of each view's variance that are ``shared``, ``private`` and ``unexplained``.
+
+        Also its ``weight``, and its ``agreement``: the share of samples that it alone would put
+        in their cluster.
+        """
+        with self._working_on(X, batch) as samples:
+            return markers.view_shares(self.model_, samples)
+
+    def impute(
+        self, X: Any, views: Sequence[str] | None = None, *, batch: ArrayLike | None = None
+    ) -> dict[str, Any]:
+        """All views, or the named ones, with gaps filled in the input's units.
+
+        Known values stay as they are. A table is a DataFrame where rows or columns have names.
+        """
+        with self._working_on(X, batch) as samples:
+            return imputation.impute(self.model_, samples, views)
+
+    def retrieve(
+        self,
+        query: Any,
+        gallery: Any,
+        k: int = 10,
+        *,
+        batch: ArrayLike | None = None,
+        gallery_batch: ArrayLike | None = None,
+    ) -> retrieval.Matches:
+        """The ``k`` rows of the gallery that best match each query. The two may have any views."""
+        _check_count("k", k)
+        with self._working_on(query, batch) as queries:
+            return retrieval.retrieve(
+                self.model_, queries, self._samples(gallery, gallery_batch), k
+            )
+
+    def annotate(
+        self, X: Any, labels: Any, n_suggestions: int = 10, *, batch: ArrayLike | None = None
+    ) -> annotation.Annotation:
+        """Name the clusters and samples from a few known ``labels``, and suggest the next to label.
+
+        ``labels`` is a dict or Series by ID, or one value for each sample with None where unknown.
+        """
+        _check_count("n_suggestions", n_suggestions, least=0)
+        with self._working_on(X, batch) as samples:
+            return annotation.annotate(self.model_, samples, labels, n_suggestions)
+
+
+def _check_count(name: str, value: int, least: int = 1) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")

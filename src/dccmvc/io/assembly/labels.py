@@ -1,0 +1,154 @@
+"""Find the labels that ``truth`` or ``batch`` points to, and match them to the samples."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.errors import InputError, examples
+from dccmvc.io.contents import Annotation, Contents, Part, Table
+from dccmvc.io.dataset import LeftOut
+from dccmvc.io.options import Options, fold
+from dccmvc.io.tables.cells import to_labels
+from dccmvc.io.tables.identifiers import check_ids
+from dccmvc.io.tables.names import names_labels
+from dccmvc.views import Views
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A ``FILE``, ``FILE:COLUMN`` or ``COLUMN``, and the option that gave it."""
+
+    flag: str
+    path: Path | None
+    column: str | None
+
+    @classmethod
+    def parse(cls, flag: str, given: str | os.PathLike[str]) -> "Pointer":
+        text = os.fspath(given)
+        if os.path.isfile(text) or not isinstance(given, str):
+            return cls(flag, Path(text), None)
+        for at in (i for i, mark in enumerate(text) if mark == ":"):
+            if os.path.exists(text[:at]):
+                return cls(flag, Path(text[:at]), text[at + 1 :])
+        return cls(flag, None, text)
+
+    def covers(self, path: Path) -> bool:
+        return self.path is None or self.path.resolve() in (path.resolve(), path.resolve().parent)
+
+
+def find(pointer: Pointer, contents: Contents) -> list[Annotation]:
+    """The columns that a pointer names. Several tables may each hold a copy."""
+    every = [a for a in contents.annotations if pointer.covers(a.path)]
+    tables: dict[Annotation, Table] = {}
+    for item in contents.items:
+        if pointer.covers(item.origin.path):
+            own = _columns(item, pointer)
+            every += own
+            tables |= {annotation: item for annotation in own if isinstance(item, Table)}
+    names = list(dict.fromkeys(a.name for a in every))
+    if pointer.column is not None:
+        found = [a for a in every if a.name == pointer.column]
+        found = found or [a for a in every if fold(a.name) == fold(pointer.column)]
+        if not found:
+            what = "no file, and no column of the inputs," if pointer.path is None else "no column"
+            where = "" if pointer.path is None else f" of {pointer.path}"
+            choice = f" The columns are {examples(names, 12)}." if names else ""
+            raise InputError(f"{pointer.flag}: {what}{where} is named {pointer.column!r}.{choice}")
+    else:
+        found = every if len(every) == 1 else [a for a in every if _fits_role(a, pointer)]
+        if len(found) != 1:
+            raise InputError(
+                f"{pointer.flag}: {pointer.path} has {len(every)} columns ({examples(names, 12)}). "
+                f"Name one, as in {pointer.flag} {pointer.path}:COLUMN."
+            )
+    for annotation in found:
+        if annotation in tables:
+            check_ids(tables[annotation])
+    return found
+
+
+def withhold(pointer: Pointer, found: list[Annotation], contents: Contents) -> None:
+    """Take what a pointer names out of the features, with any copy under the same name."""
+    reason = f"used as {pointer.flag}"
+    names = {fold(a.name) for a in found if not a.name.isdigit()}
+    arrays = {id(a.values) for a in found}
+    for item in list(contents.items):
+        origin = item.origin
+        if isinstance(item, Table):
+            gone = {
+                j
+                for j, label in enumerate(item.labels)
+                if id(item.columns[j]) in arrays
+                or (fold(label) in names and pointer.flag == "--truth" and _repeats(item, j))
+            }
+            for j in sorted(gone):
+                origin.leave_out(item.labels[j], reason)
+            item.remove(gone)
+            spent = bool(gone) and not item.columns
+        else:
+            spent = item.view.shape[1] == 1 and item.view.name in {a.name for a in found}
+        if spent:
+            contents.items.remove(item)
+            contents.left_out.append(LeftOut(str(origin), found[0].name, reason))
+
+
+def align(found: list[Annotation], views: Views, flag: str, options: Options) -> np.ndarray:
+    """One value for each sample, None where it has none."""
+    merged = np.full(views.n_rows, None, dtype=object)
+    for annotation in found:
+        values = _in_order(annotation, to_labels(annotation.values, options.missing), views, flag)
+        clash = pd.notna(merged) & pd.notna(values)
+        if (merged[clash].astype(str) != values[clash].astype(str)).any():
+            raise InputError(
+                f"{flag}: {annotation.name!r} differs between {found[0].path} and "
+                f"{annotation.path}. Name one, as in {flag} {found[0].path}:{found[0].name}."
+            )
+        merged = np.where(pd.notna(merged), merged, values)
+    if len({type(value) for value in pd.unique(merged) if value is not None}) > 1:
+        return to_labels(merged)
+    return merged
+
+
+def _repeats(table: Table, j: int) -> bool:
+    """Whether a column's values come again and again, as labels do and measurements do not."""
+    return 0 < len(pd.unique(table.columns[j])) <= table.n_rows / 2
+
+
+def _columns(item: Table | Part, pointer: Pointer) -> list[Annotation]:
+    path = item.origin.path
+    if isinstance(item, Table):
+        pairs = zip(item.labels, item.columns, strict=True)
+        return [Annotation(path, label, column, item.ids) for label, column in pairs]
+    view = item.view
+    if view.shape[1] == 1 and (pointer.path or pointer.column == view.name):
+        return [Annotation(path, view.name, np.asarray(view.data[:]).ravel(), view.ids)]
+    return []
+
+
+def _fits_role(annotation: Annotation, pointer: Pointer) -> bool:
+    if pointer.flag == "--batch":
+        return fold(annotation.name) == "batch"
+    return annotation.is_label or names_labels(annotation.name)
+
+
+def _in_order(annotation: Annotation, values: np.ndarray, views: Views, flag: str) -> np.ndarray:
+    if annotation.ids is not None and views.ids is not None:
+        at = annotation.ids.get_indexer(views.ids)
+        if (at < 0).all():
+            raise InputError(
+                f"{flag}: {annotation.path} has no ID in common with the views. Its IDs look like "
+                f"{examples(annotation.ids)}; theirs like {examples(views.ids)}. Spell them alike, "
+                "or pass --transpose if the views have their samples in columns."
+            )
+        return np.append(values, np.array([None]))[at]
+    orders = [view.ids for view in views.values() if view.ids is not None]
+    if len(values) != views.n_rows or not all(ids.equals(orders[0]) for ids in orders):
+        raise InputError(
+            f"{flag}: {annotation.path} has {len(values)} values for {views.n_rows} samples. "
+            "Without IDs on both sides they are matched by position, which needs the same rows "
+            "in the same order in every file. Add an ID column, or check --header and --transpose."
+        )
+    return values

@@ -1,0 +1,217 @@
+"""Find each table's ID column, and which way the table lies."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.errors import InputError, examples
+from dccmvc.io.contents import ON_DISK, Table
+from dccmvc.io.options import Options, features, fold
+from dccmvc.io.tables.cells import sort_of, to_texts
+from dccmvc.io.tables.names import names_ids, names_labels, names_rows, names_samples
+from dccmvc.views import View
+from dccmvc.views.aligned import MIN_OVERLAP
+
+SAMPLE = 1000  # the cells of a column that decide what it holds
+FEW = 10  # with fewer rows, different whole numbers say nothing
+
+Axis = Collection[str]
+
+
+def take_ids(table: Table, others: list[Table], options: Options) -> None:
+    """Move a table's ID column, if it has one, out of its columns."""
+    at = _id_position(table, others, options)
+    if at is None:
+        table.origin.notes.append("no ID column")
+        return
+    table.id_name = table.labels[at]
+    table.ids = pd.Index(to_texts(table.columns[at]), dtype=object)
+    table.origin.notes.append(f"IDs from column {table.id_name or at + 1!r}")
+    table.remove({at})
+
+
+def check_ids(table: Table) -> None:
+    """Refuse IDs that are empty or repeated."""
+    if table.ids is None:
+        return
+    fix = "Give each row its own ID, or name another column with --id-column (or 'none')."
+    if "" in table.ids:
+        row = int(np.argmax(table.ids == "")) + 1
+        raise InputError(f"{table.origin}: sample {row} has no ID. {fix}")
+    if not table.ids.is_unique:
+        twice = examples(table.ids[table.ids.duplicated()].unique())
+        raise InputError(f"{table.origin} lists an ID more than once: {twice}. {fix}")
+
+
+def lies_sideways(table: Table, ids: list[Axis], headers: list[Axis], options: Options) -> bool:
+    """Whether the samples are in columns, going by the other inputs' IDs and headers."""
+    if table.header is None or table.ids is None or "none" in options.transpose:
+        return False
+    if known := {name for schema in options.fitted for name in features(schema)}:
+        down, across = (len(known.intersection(axis)) for axis in (table.ids, table.header))
+        if down or across:
+            return down > across
+    numbered = [str(j) for j in range(len(table.header))]
+    unnamed = table.header == numbered or all(re.fullmatch(r"V\d+", h) for h in table.header)
+    if unnamed or names_samples(table.id_name) or len(table.header) < 2:
+        return False
+    return (
+        _overlap(table.header, ids + headers) >= 0.5
+        and _overlap(table.ids, ids) < MIN_OVERLAP
+        and _overlap(table.ids, headers) < 0.5
+    )
+
+
+def turn(table: Table) -> None:
+    """Swap a table's rows and columns."""
+    if table.store is not None:
+        raise InputError(f"{table.origin} is too large to transpose. Save it with samples in rows.")
+    wordy = {j for j, column in enumerate(table.columns) if _share(column, "word") == 1}
+    if len(wordy) < len(table.columns) / 2:  # such as gene symbols beside gene IDs
+        for j in sorted(wordy):
+            table.origin.leave_out(table.labels[j], "text in a table of numbers")
+        table.remove(wordy)
+    header, ids = table.header, table.ids
+    table.header = None if ids is None else list(ids)
+    table.ids = None if header is None else pd.Index(header, dtype=object)
+    table.n_rows, table.columns = len(table.columns), list(np.stack(table.columns, axis=1))
+    table.origin.transposed = True
+    notes = [note for note in table.origin.notes if not note.startswith(("IDs from", "no ID"))]
+    table.origin.notes = notes + ["IDs from the header"] * (header is not None)
+
+
+def check_spelling(views: list[View]) -> None:
+    """Refuse IDs that match only if letter case or leading zeros are ignored."""
+    named = [(view.name, view.ids) for view in views if view.ids is not None]
+    for i, (name, ids) in enumerate(named):
+        for other, theirs in named[:i]:
+            if ids.equals(theirs):
+                continue
+            alone = {fold(own).lstrip("0"): own for own in theirs.difference(ids, sort=False)}
+            for own in ids.difference(theirs, sort=False):
+                if (twin := alone.get(fold(own).lstrip("0"))) is not None:
+                    raise InputError(
+                        f"View {name!r} has the ID {own!r} where {other!r} has {twin!r}. IDs are "
+                        "matched exactly; spell them alike."
+                    )
+
+
+def _overlap(names: Axis, axes: list[Axis]) -> float:
+    """The most names in common with one of the axes, as a share of the shorter of the two."""
+    own = set(names)
+    shares = (len(own.intersection(a)) / min(len(own), len(a)) for a in axes if len(a))
+    return max(shares, default=0)
+
+
+def _share(column: np.ndarray, sort: str) -> float:
+    if column.dtype != object:
+        return float(sort == "number")
+    return float(np.mean([sort_of(text) == sort for text in to_texts(column[:SAMPLE])]))
+
+
+def _distinct(column: np.ndarray) -> float:
+    return len(pd.unique(column[:SAMPLE])) / max(1, len(column[:SAMPLE]))
+
+
+def _whole(column: np.ndarray) -> bool:
+    return column is not ON_DISK and all(text.isdigit() for text in to_texts(column[:SAMPLE]))
+
+
+def _counts_rows(column: np.ndarray) -> bool:
+    """Whether the cells are consecutive numbers, in any order."""
+    if not _whole(column):
+        return False
+    values = pd.to_numeric(pd.Series(column), errors="coerce")
+    return bool(values.is_unique and values.max() - values.min() == len(values) - 1)
+
+
+def _id_position(table: Table, others: list[Table], options: Options) -> int | None:
+    """The column that the user or the file names, else the one whose name or cells say IDs."""
+    labels, columns = table.labels, table.columns
+    asked = [fold(name) for name in options.id_column]
+    for j, label in enumerate(labels):
+        if fold(label) in asked:
+            return j
+    if "none" in asked or len(columns) == 1:
+        return None
+    if table.index and (labels[0] or not _whole(columns[0])):
+        return 0
+    known = {name for schema in options.fitted for name in features(schema)}
+    taken = {fold(name) for name in (*known, *options.keep, *options.drop, *options.annotations)}
+    free = [j for j, label in enumerate(labels) if fold(label) not in taken]
+    widths = {schema.width for schema in options.fitted}
+    if table.header is None and len(columns) in widths:
+        free = [j for j in free if _share(columns[j], "word") > 0.5]
+    if (at := _named_or_wordy(table, free)) is not None:
+        return at
+    if 0 in free and _whole(columns[0]) and _distinct(columns[0]) == 1:
+        has_the_rest = len(columns) - 1 in widths or known.intersection(labels)
+        if has_the_rest or _numeric_ids(table, others):
+            return 0
+    return None
+
+
+def _named_or_wordy(table: Table, free: list[int]) -> int | None:
+    """Among these columns, the one that is named like IDs or has a different word in each row."""
+    labels, columns = table.labels, table.columns
+    named = [j for j in free if table.header and _named_like_ids(labels[j], columns[j], j == 0)]
+    wordy = [
+        j
+        for j in free
+        if columns[j].dtype == object and _share(columns[j], "word") > 0.5
+        if _distinct(columns[j]) > (0.9 if j or table.n_rows < FEW else 0.5)
+        if j == 0 or (table.n_rows >= FEW and not names_labels(labels[j]))
+    ]
+    if not named:
+        return next(iter(wordy), None)
+    first, rest = named[0], named[1:]
+    if rest and _distinct(columns[first]) <= 0.9:  # such as the patient of several samples
+        return rest[0]
+    if names_samples(labels[first]) or fold(labels[first]) == "id":
+        return first
+    if fold(labels[first]) in ("", "index", "unnamed: 0") and _counts_rows(columns[first]):
+        # row numbers that pandas or R put before the real IDs
+        return next(iter(rest + [j for j in wordy if j == first + 1]), first)
+    return 0 if 0 in wordy else first
+
+
+def _named_like_ids(label: str, column: np.ndarray, is_first: bool) -> bool:
+    if not names_ids(label):  # "protein" heads the names of proteins, or amounts of protein
+        return is_first and names_rows(label) and _share(column, "word") > 0.5
+    if fold(label) == "id" or names_samples(label):
+        return is_first or (_distinct(column) > 0.9 and not _measures(column))
+    return not _measures(column) and (is_first or _distinct(column) > 0.9)
+
+
+def _measures(column: np.ndarray) -> bool:
+    """Whether a column is numbers with fractions."""
+    if column.dtype != object:
+        return column is ON_DISK or bool((np.nan_to_num(column[:SAMPLE]) % 1).any())
+    texts = to_texts(column[:SAMPLE])
+    return _share(column, "word") == 0 and sum("." in t or "," in t for t in texts) > len(texts) / 2
+
+
+def _numeric_ids(table: Table, others: list[Table]) -> bool:
+    """Whether a first column of different whole numbers holds IDs, though its name does not say."""
+    first, label = table.columns[0], table.labels[0]
+    texts = to_texts(first)
+    if any(len(text) > 1 and text[0] == "0" for text in texts[:SAMPLE]):
+        return True
+    if table.n_rows < FEW or len(set(texts)) < len(texts):
+        return False
+    peers = [
+        other.ids if other.ids is not None else to_texts(other.columns[0])
+        for other in others
+        if other is not table and other.columns
+    ]
+    if _counts_rows(first) or _overlap(texts, [p for p in peers if len(set(p)) == len(p)]) > 0.5:
+        return True
+    if _whole(table.columns[1]) and _distinct(table.columns[1]) > 0.8:
+        return False  # one of several columns of large counts
+    raise InputError(
+        f"{table.origin}: column {label!r} holds a different whole number in each row "
+        f"({examples(texts)}), so it may be IDs or a measurement. Pass --id-column {label!r} or "
+        "--id-column none."
+    )

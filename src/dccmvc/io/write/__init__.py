@@ -1,0 +1,1 @@
+"""Atomic files, CSV, and results in an AnnData or MuData."""

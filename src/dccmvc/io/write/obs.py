@@ -1,0 +1,85 @@
+"""Put clusters into an AnnData or MuData, where scanpy's plots find them."""
+
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dccmvc.errors import InputError, examples
+from dccmvc.io.formats.containers import read_element
+from dccmvc.io.formats.stores import open_container
+from dccmvc.io.guards import reading, require
+from dccmvc.io.write.atomic import replacing
+
+
+def add_to_obs(
+    data: Any, ids: Any, labels: Any, confidence: Any, embedding: Any, key: str = "dccmvc"
+) -> None:
+    """Write ``obs[key]``, ``obs[key + "_confidence"]`` and ``obsm["X_" + key]`` into ``data``.
+
+    Results are matched to ``data.obs_names`` by ID, or by position if ``ids`` is None. A cell
+    without a result, or with the label -1, gets missing values.
+
+    Args:
+        data: An AnnData or MuData. It is changed in memory only.
+        labels: Cluster numbers, shape (n,). They become the categories ``"0"``, ``"1"``, ...
+        confidence: Shape (n,).
+        embedding: Shape (n, d).
+    """
+    labels = np.asarray(labels)
+    cells = pd.Index(data.obs_names).astype(str)
+    own = cells if ids is None else pd.Index(ids).astype(str)
+    if len({len(own), len(labels), len(confidence), len(embedding)}) > 1:
+        raise InputError(
+            f"Got {len(labels)} labels, {len(confidence)} confidences and {len(embedding)} "
+            f"embedded rows for {len(own)} samples. They must be of the same samples."
+        )
+    at = np.arange(len(cells)) if ids is None else own.get_indexer(cells)
+    if (at < 0).all():
+        raise InputError(
+            f"No sample is among obs_names. The IDs look like {examples(own)}; obs_names like "
+            f"{examples(cells)}."
+        )
+    known = (at >= 0) & (labels[at] >= 0)
+    categories = np.arange(labels.max() + 1).astype(str).astype(object)
+    clusters = pd.Categorical.from_codes(np.where(known, labels[at], -1), categories)
+    data.obs[key] = clusters.remove_unused_categories()
+    data.obs[f"{key}_confidence"] = np.where(known, np.asarray(confidence)[at], np.nan)
+    data.obsm[f"X_{key}"] = np.where(known[:, None], np.asarray(embedding)[at], np.nan)
+
+
+def write_annotated_copy(
+    source: str | os.PathLike[str],
+    target: str | os.PathLike[str],
+    ids: Any,
+    labels: Any,
+    confidence: Any,
+    embedding: Any,
+    key: str = "dccmvc",
+) -> None:
+    """Copy an .h5ad or .h5mu file, with what ``add_to_obs`` adds. Its matrices are not loaded."""
+    source, target = Path(source), Path(target)
+    if source.suffix.lower() not in (".h5ad", ".h5mu"):
+        raise InputError(f"{source} is not an .h5ad or .h5mu file, so it has no annotated copy.")
+    if target.exists() and target.samefile(source):
+        raise InputError(f"{target} is the input, which is never changed. Name another file.")
+    write = require("anndata.io", source).write_elem
+    with reading(source, "AnnData or MuData"), open_container(source) as root:
+        index = root["obs"].attrs["_index"]
+        cells = pd.Index(read_element(source, root["obs"][index]))
+    data = SimpleNamespace(obs_names=cells, obs={}, obsm={})
+    add_to_obs(data, ids, labels, confidence, embedding, key)
+    with replacing(target) as temporary:
+        shutil.copyfile(source, temporary)
+        with require("h5py", source).File(temporary, "r+") as file:
+            if "obsm" not in file:
+                write(file, "obsm", {})
+            for group in ("obs", "obsm"):
+                for name, values in getattr(data, group).items():
+                    write(file[group], name, values)
+            order = [*file["obs"].attrs["column-order"], *data.obs]
+            file["obs"].attrs["column-order"] = list(dict.fromkeys(order))

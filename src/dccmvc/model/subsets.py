@@ -1,0 +1,99 @@
+"""Fit the preparation on one sample of the rows, and choose another to train on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dccmvc.drafting.rare import keeping_rare
+from dccmvc.model.fitted import Samples
+from dccmvc.model.settings import Settings
+from dccmvc.preprocessing import Preparation, Prepared
+from dccmvc.preprocessing.batches import batch_codes, check_sizes
+from dccmvc.preprocessing.kinds import choose_kinds
+from dccmvc.views import Block, Views
+
+PREPARE_ROWS = 10_000  # the preparation is fitted on at most these rows and cells
+PREPARE_CELLS = 2**25
+POOL_FACTOR = 10  # the training rows are chosen among this many times as many
+MAX_COMPONENTS = 128
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The uniform sample that statistics are taken from: positions, raw rows and prepared rows."""
+
+    rows: np.ndarray
+    blocks: dict[str, Block]
+    data: Prepared
+
+
+def prepare(
+    views: Views,
+    present: np.ndarray,
+    batch: ArrayLike | None,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> tuple[Samples, Reference]:
+    """All samples with their fitted preparation, and the rows that it was fitted on."""
+    codes, names = np.zeros(views.n_rows, np.int8), None
+    if batch is not None:
+        codes, names = batch_codes(batch, views.ids, views.n_rows)
+        check_sizes(codes[present.any(axis=0)], names)
+    components = settings.preset.n_components
+    if components is None:
+        kinds = {v: "direction" if views[v].shape[1] >= 10 else "continuous" for v in views}
+    else:
+        components = max(components, min(settings.n_clusters or 0, MAX_COMPONENTS))
+        kinds = choose_kinds(views, settings.kinds)
+    size = np.clip(PREPARE_CELLS // views.cells_per_row, 4000, PREPARE_ROWS)
+    usable = present.any(axis=0)
+    rows = _some(np.flatnonzero(usable), size, rng)
+    # Neither a view that few samples have nor a small batch may slip through the sample.
+    for has in present:
+        rows = _topped_up(rows, has, 500, rng)
+    for b in range(len(names or ())):
+        rows = _topped_up(
+            rows, usable & (codes == b), max(30, min(200, size // len(names or [""]))), rng
+        )
+    blocks = views.take(rows)
+    preparation, data = Preparation.fit(
+        blocks, kinds, components, codes[rows], names, settings.seed
+    )
+    if names:
+        preparation, codes = preparation.covering(views, codes, names)
+    return Samples(views, preparation, codes), Reference(rows, blocks, data)
+
+
+def training_rows(
+    samples: Samples,
+    reference: Reference,
+    present: np.ndarray,
+    settings: Settings,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, Prepared]:
+    """The positions of the rows to train on, and their prepared values."""
+    usable, preset = np.flatnonzero(present.any(axis=0)), settings.preset
+    if len(reference.rows) == len(usable):
+        return reference.rows, reference.data
+    size = max(preset.max_rows, 20 * (settings.n_clusters or 0))
+    rows = _some(usable, size * (POOL_FACTOR if preset.is_drafted else 1), rng)
+    rows = np.union1d(rows, reference.rows)
+    pool = Prepared.join(list(samples.map(lambda part: part, rows)))
+    chosen = keeping_rare(pool, size, rng) if len(rows) > size else np.arange(len(rows))
+    for has in pool.present:
+        chosen = _topped_up(chosen, has, 200, rng)
+    return rows[chosen], pool[chosen]
+
+
+def _topped_up(
+    rows: np.ndarray, wanted: np.ndarray, least: int, rng: np.random.Generator
+) -> np.ndarray:
+    """The rows, with more of the wanted ones if it has fewer than ``least`` and there are more."""
+    if wanted[rows].sum() >= min(least, wanted.sum()):
+        return rows
+    return np.union1d(rows, _some(np.flatnonzero(wanted), least, rng))
+
+
+def _some(among: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    return among if len(among) <= size else np.sort(rng.choice(among, size, replace=False))

@@ -1,0 +1,47 @@
+"""Cut one 2-D table into views, by the column groups that ``views=`` names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from dccmvc.errors import InputError, examples
+
+
+def column_groups(groups: Any) -> dict[str, Any] | None:
+    """``views=`` in the plain form that a model file keeps: a slice becomes a dict."""
+    if groups is None:
+        return None
+    if not isinstance(groups, Mapping | list | tuple):
+        raise InputError(f"views must be a dict or a list of column groups, not {groups!r}.")
+    if not isinstance(groups, Mapping):
+        groups = {f"view{i + 1}": columns for i, columns in enumerate(groups)}
+    return {
+        str(name): {"slice": [own.start, own.stop, own.step]}
+        if isinstance(own, slice)
+        else own
+        if isinstance(own, dict)
+        else np.atleast_1d(own).tolist()
+        for name, own in groups.items()
+    }
+
+
+def split_columns(X: Any, groups: Any) -> dict[str, Any]:
+    """Each group's columns of ``X``, by the group's name."""
+    views = {}
+    for name, own in (column_groups(groups) or {}).items():
+        columns: Any = slice(*own["slice"]) if isinstance(own, dict) else own
+        by_name = any(isinstance(c, str) for c in (own["slice"] if isinstance(own, dict) else own))
+        try:
+            if isinstance(X, pd.DataFrame):
+                views[name] = X.loc[:, columns] if by_name else X.iloc[:, columns]
+            else:
+                views[name] = (sparse.csr_array(X) if sparse.issparse(X) else X)[:, columns]
+        except (KeyError, IndexError, TypeError, ValueError) as error:
+            raise InputError(
+                f"views[{name!r}] names columns that X, with {X.shape[1]} columns, does not have: "
+                f"{examples([error])}"
+            ) from error
+    return views
