@@ -90,9 +90,9 @@ def test_truth_file_among_the_inputs_is_no_view(frame, labels, write):
 
 def test_truth_that_cannot_be_found_says_what_there_is(frame, labels, write):
     a, t = write("a.csv", frame), write("t.csv", labels.assign(site="x"))
-    with pytest.raises(InputError, match=r"--truth.*'kind', 'site'.*:COLUMN"):
+    with pytest.raises(InputError, match=r"truth=.*'kind', 'site'.*:COLUMN"):
         read_dataset(a, truth=t)
-    with pytest.raises(InputError, match=r"--batch.*'nope'.*'alpha'"):
+    with pytest.raises(InputError, match=r"batch=.*'nope'.*'alpha'"):
         read_dataset(a, batch="nope")
     with pytest.raises(InputError, match="no ID in common"):
         read_dataset(a, truth=write("u.csv", labels.rename("x{}".format)))
@@ -122,16 +122,16 @@ def test_select_rename_and_kinds(frame, other, write):
 @pytest.mark.parametrize(
     ("option", "flag"),
     [
-        ({"select": "z"}, "--select"),
-        ({"rename": {"z": "y"}}, "--rename"),
-        ({"transpose": "z"}, "--transpose"),
-        ({"kinds": {"z": "rna"}}, "--kind"),
-        ({"groups": {"g": "z*"}}, "--group g"),
-        ({"keep": "z"}, "--keep"),
-        ({"drop": "z"}, "--drop"),
-        ({"id_column": "z"}, "--id-column"),
-        ({"decimal": "z"}, "--decimal"),
-        ({"encoding": "z"}, "--encoding"),
+        ({"select": "z"}, "select='z'"),
+        ({"rename": {"z": "y"}}, "rename={'z': 'y'}"),
+        ({"transpose": "z"}, "transpose='z'"),
+        ({"kinds": {"z": "rna"}}, "kinds={'z': 'rna'}"),
+        ({"groups": {"g": "z*"}}, "groups={'g': 'z"),
+        ({"keep": "z"}, "keep='z'"),
+        ({"drop": "z"}, "drop='z'"),
+        ({"id_column": "z"}, "id_column='z'"),
+        ({"decimal": "z"}, "decimal='z'"),
+        ({"encoding": "z"}, "encoding='z'"),
     ],
 )
 def test_no_option_is_silently_ignored(frame, write, option, flag):
@@ -159,14 +159,14 @@ def test_new_files_get_their_fitted_names_and_orientation(frame, other, write):
     assert (list(new), list(new.ids)) == (["a", "b"], ["S05", "S00"])
     bare = read_views(write("z.csv", "1.5,2.5\n"), fitted=fitted)
     assert_array_equal(bare["b"].data, [[1.5, 2.5]])
-    with pytest.raises(InputError, match="--rename w=VIEW"):
+    with pytest.raises(InputError, match="rename={'w': 'VIEW'}"):
         read_views(write("w.csv", frame.add_prefix("w")), fitted=fitted)
 
 
 def test_views_with_the_same_columns_are_told_apart_by_name(frame, write):
     fitted = schemas(read_views(write("rna.csv", frame), write("mrna.csv", frame)))
     assert list(read_views(write("rna_march.csv", frame), fitted=fitted)) == ["rna"]
-    with pytest.raises(InputError, match="--rename"):
+    with pytest.raises(InputError, match="rename="):
         read_views(write("march.csv", frame), fitted=fitted)
 
 

@@ -114,7 +114,7 @@ def test_numeric_ids_are_no_feature(frame, write, name):
 def test_whole_numbers_that_may_be_ids_are_settled_by_option_or_by_another_table(frame, write):
     frame = frame.set_index(np.arange(20) ** 2 + 1000).rename_axis("tube")
     a, b = write("a.csv", frame), write("b.csv", frame[::-1].add_prefix("b"))
-    with pytest.raises(InputError, match=r"a\.csv.*'tube'.*--id-column"):
+    with pytest.raises(InputError, match=r"a\.csv.*'tube'.*id_column='tube' or id_column='none'"):
         read_views(a)
     assert read_views(a, id_column="Tube")["a"].shape == (20, 4)
     assert read_views(a, id_column="none")["a"].shape == (20, 5)
@@ -129,7 +129,7 @@ def test_counts_without_ids_keep_their_first_column(write):
 
 def test_short_count_in_the_first_row_is_not_guessed(write):
     path = write("a.csv", "0,1,2\n5,3,1\n2,2,8\n")
-    with pytest.raises(InputError, match=r"a\.csv.*--no-header"):
+    with pytest.raises(InputError, match=r"a\.csv.*header=True or header=False"):
         read_views(path)
     assert [read_views(path, header=has)["a"].shape[0] for has in (True, False)] == [2, 3]
 
@@ -165,7 +165,7 @@ def test_decimal_commas_far_down_the_file(write):
 
 def test_mark_that_may_separate_thousands_is_not_guessed(write):
     path = write("a.csv", "id;a;b\nx;1,234;5\ny;12,500;6\n")
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal=','"):
         read_views(path)
     assert read_views(path, decimal=",")["a"].data[0, 0] == 1.234
     assert read_views(path, decimal=".")["a"].data[0, 0] == 1234
@@ -173,7 +173,9 @@ def test_mark_that_may_separate_thousands_is_not_guessed(write):
 
 def test_stray_word_is_named_and_can_be_declared_missing(frame, write):
     path = write("a.csv", frame.to_csv(na_rep="failed"))
-    with pytest.raises(InputError, match=r"a\.csv: column 'beta'.*'S03' has 'failed'.*--missing"):
+    with pytest.raises(
+        InputError, match=r"a\.csv: column 'beta'.*'S03' has 'failed'.*missing='failed'"
+    ):
         read_views(path)
     assert_allclose(read_views(path, missing="failed")["a"].data, frame.to_numpy())
     coded = write("b.csv", frame.fillna(-999))

@@ -8,6 +8,7 @@ import typer
 
 import dccmvc
 from dccmvc.cli import answers, apply, cluster, inspect, study
+from dccmvc.cli.flags import as_flags
 from dccmvc.errors import InputError
 
 app = typer.Typer(
@@ -48,7 +49,7 @@ def _root(
 
 def main(words: list[str] | None = None) -> None:
     """Run the command. A mistake of the user's ends with one message and exit status 2."""
-    with warnings.catch_warnings():
+    with as_flags(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:
             app(words, prog_name="dccmvc")

@@ -13,6 +13,7 @@ from typer import Option
 import dccmvc
 from dccmvc.cli import arguments, display
 from dccmvc.cli.filenames import table_names
+from dccmvc.cli.flags import as_flags
 from dccmvc.cli.output import results, table_place
 from dccmvc.errors import InputError
 
@@ -114,7 +115,9 @@ def retrieve(
     own |= {"select": gallery_select, "rename": arguments.pairs("--gallery-rename", gallery_rename)}
     job = Job(model_file, files, reading, device, gallery)
     with job.writing(out, ["matches.csv"], force) as tables:
-        queries, items = job.read(), dccmvc.read_dataset(gallery, fitted=job.model.schemas_, **own)
+        queries = job.read()
+        with as_flags(select="--gallery-select", rename="--gallery-rename"):
+            items = dccmvc.read_dataset(gallery, fitted=job.model.schemas_, **own)
         positions, scores = job.model.retrieve(
             queries.views, items.views, k, batch=queries.batch, gallery_batch=items.batch
         )
@@ -156,10 +159,8 @@ def annotate(
     )
     with job.writing(out, ["labels.csv", "cluster_labels.csv", "to_label.csv"], force) as tables:
         data = job.read()
-        try:
+        with as_flags(truth="--labels"):
             known: Any = {} if labels is None else job.read(truth=labels).truth
-        except InputError as error:
-            raise InputError(str(error).replace("--truth", "--labels")) from error
         found = job.model.annotate(data.views, known, suggest, batch=data.batch)
         to_label = pd.DataFrame({"cluster": found.rows["cluster"].loc[found.to_label]})
         tables += [found.rows.round(6), found.clusters.round(6), to_label.rename_axis("id")]

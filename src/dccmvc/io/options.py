@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.io.guards import SMALL, is_large
 from dccmvc.views import Schema
 
@@ -36,14 +36,17 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
-            raise InputError(f"--decimal is {self.decimal!r}; it must be '.' or ','.")
+            raise InputError(f"{option('decimal', self.decimal)}: the mark must be '.' or ','.")
         if self.separator is not None and len(self.separator) != 1:
-            raise InputError(f"--separator is {self.separator!r}; give one character, or 'tab'.")
+            raise InputError(
+                f"{option('separator', self.separator)}: give one character, or 'tab'."
+            )
         try:
             "a".encode(self.encoding or "utf-8")
         except LookupError:
             raise InputError(
-                f"--encoding {self.encoding!r} is unknown. Examples: utf-8, cp1251, shift_jis."
+                f"{option('encoding', self.encoding)} is unknown. Examples: utf-8, cp1251, "
+                "shift_jis."
             ) from None
 
     def streams(self, size: float) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from dccmvc.errors import InputError
-from dccmvc.io.assembly.labels import Pointer, align, find, withhold
+from dccmvc.io.assembly.labels import Pointer, Role, align, find, withhold
 from dccmvc.io.assembly.parts import arrange, choose
 from dccmvc.io.contents import Contents, Part
 from dccmvc.io.dataset import Dataset, Reading
@@ -73,8 +73,8 @@ def read_dataset(
     files = [Path(p) for given in paths for p in _each(given)]
     if not files:
         raise InputError("No file was given. Pass at least one.")
-    given = {"--truth": truth, "--batch": batch}
-    pointers = [Pointer.parse(flag, to) for flag, to in given.items() if to is not None]
+    given: dict[Role, PathLike | None] = {"truth": truth, "batch": batch}
+    pointers = [Pointer.parse(role, to) for role, to in given.items() if to is not None]
     options = Options(
         select=_each(select),
         rename=rename or {},
@@ -96,9 +96,9 @@ def read_dataset(
     contents, aside = _read(files, pointers, options)
     arrange(contents, aside, options)
     everything = Contents(contents.items + aside.items, contents.annotations + aside.annotations)
-    found = {p.flag: find(p, everything if p.path else contents) for p in pointers}
+    found = {p.role: find(p, everything if p.path else contents) for p in pointers}
     for pointer in pointers:
-        withhold(pointer, found[pointer.flag], contents)
+        withhold(pointer, found[pointer.role], contents)
     parts = choose(contents, kinds or {}, options)
     if not parts:
         reasons = "".join(f" Left out: {item}." for item in contents.left_out[:5])
@@ -107,18 +107,18 @@ def read_dataset(
         check_spelling([part.view for part in parts])
     views = Views([part.view for part in parts], require_overlap=not fitted)
     own = [a for a in contents.annotations if a.is_label and len(a.values) == views.n_rows]
-    if truth is None and own and own[0] not in found.get("--batch", ()):
-        found["--truth"] = own[:1]
-    values = {flag: align(columns, views, flag, options) for flag, columns in found.items()}
-    sources = {flag: f"{columns[0].path}:{columns[0].name}" for flag, columns in found.items()}
+    if truth is None and own and own[0] not in found.get("batch", ()):
+        found["truth"] = own[:1]
+    values = {role: align(columns, views, role, options) for role, columns in found.items()}
+    sources = {role: f"{columns[0].path}:{columns[0].name}" for role, columns in found.items()}
     return Dataset(
         views,
-        values.get("--truth"),
-        values.get("--batch"),
+        values.get("truth"),
+        values.get("batch"),
         {part.view.name: _reading(part) for part in parts},
         tuple(contents.left_out),
-        sources.get("--truth"),
-        sources.get("--batch"),
+        sources.get("truth"),
+        sources.get("batch"),
     )
 
 

@@ -3,11 +3,12 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Annotation, Contents, Part, Table
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options, fold
@@ -16,24 +17,30 @@ from dccmvc.io.tables.identifiers import check_ids
 from dccmvc.io.tables.names import names_labels
 from dccmvc.views import Views
 
+Role = Literal["truth", "batch"]
+
 
 @dataclass(frozen=True)
 class Pointer:
-    """A ``FILE``, ``FILE:COLUMN`` or ``COLUMN``, and the option that gave it."""
+    """A ``FILE``, ``FILE:COLUMN`` or ``COLUMN``, and what its values are for."""
 
-    flag: str
+    role: Role
     path: Path | None
     column: str | None
 
+    def __str__(self) -> str:
+        parts = [str(part) for part in (self.path, self.column) if part is not None]
+        return option(self.role, ":".join(parts))
+
     @classmethod
-    def parse(cls, flag: str, given: str | os.PathLike[str]) -> "Pointer":
+    def parse(cls, role: Role, given: str | os.PathLike[str]) -> "Pointer":
         text = os.fspath(given)
         if os.path.isfile(text) or not isinstance(given, str):
-            return cls(flag, Path(text), None)
+            return cls(role, Path(text), None)
         for at in (i for i, mark in enumerate(text) if mark == ":"):
             if os.path.exists(text[:at]):
-                return cls(flag, Path(text[:at]), text[at + 1 :])
-        return cls(flag, None, text)
+                return cls(role, Path(text[:at]), text[at + 1 :])
+        return cls(role, None, text)
 
     def covers(self, path: Path) -> bool:
         return self.path is None or self.path.resolve() in (path.resolve(), path.resolve().parent)
@@ -56,13 +63,13 @@ def find(pointer: Pointer, contents: Contents) -> list[Annotation]:
             what = "no file, and no column of the inputs," if pointer.path is None else "no column"
             where = "" if pointer.path is None else f" of {pointer.path}"
             choice = f" The columns are {examples(names, 12)}." if names else ""
-            raise InputError(f"{pointer.flag}: {what}{where} is named {pointer.column!r}.{choice}")
+            raise InputError(f"{pointer}: {what}{where} is named {pointer.column!r}.{choice}")
     else:
         found = every if len(every) == 1 else [a for a in every if _fits_role(a, pointer)]
         if len(found) != 1:
             raise InputError(
-                f"{pointer.flag}: {pointer.path} has {len(every)} columns ({examples(names, 12)}). "
-                f"Name one, as in {pointer.flag} {pointer.path}:COLUMN."
+                f"{pointer}: {pointer.path} has {len(every)} columns ({examples(names, 12)}). "
+                f"Name one, as in {Pointer(pointer.role, pointer.path, 'COLUMN')}."
             )
     for annotation in found:
         if annotation in tables:
@@ -72,7 +79,7 @@ def find(pointer: Pointer, contents: Contents) -> list[Annotation]:
 
 def withhold(pointer: Pointer, found: list[Annotation], contents: Contents) -> None:
     """Take what a pointer names out of the features, with any copy under the same name."""
-    reason = f"used as {pointer.flag}"
+    reason = f"used as {pointer}"
     names = {fold(a.name) for a in found if not a.name.isdigit()}
     arrays = {id(a.values) for a in found}
     for item in list(contents.items):
@@ -82,7 +89,7 @@ def withhold(pointer: Pointer, found: list[Annotation], contents: Contents) -> N
                 j
                 for j, label in enumerate(item.labels)
                 if id(item.columns[j]) in arrays
-                or (fold(label) in names and pointer.flag == "--truth" and _repeats(item, j))
+                or (fold(label) in names and pointer.role == "truth" and _repeats(item, j))
             }
             for j in sorted(gone):
                 origin.leave_out(item.labels[j], reason)
@@ -95,16 +102,16 @@ def withhold(pointer: Pointer, found: list[Annotation], contents: Contents) -> N
             contents.left_out.append(LeftOut(str(origin), found[0].name, reason))
 
 
-def align(found: list[Annotation], views: Views, flag: str, options: Options) -> np.ndarray:
+def align(found: list[Annotation], views: Views, role: Role, options: Options) -> np.ndarray:
     """One value for each sample, None where it has none."""
     merged = np.full(views.n_rows, None, dtype=object)
     for annotation in found:
-        values = _in_order(annotation, to_labels(annotation.values, options.missing), views, flag)
+        values = _in_order(annotation, to_labels(annotation.values, options.missing), views, role)
         clash = pd.notna(merged) & pd.notna(values)
         if (merged[clash].astype(str) != values[clash].astype(str)).any():
             raise InputError(
-                f"{flag}: {annotation.name!r} differs between {found[0].path} and "
-                f"{annotation.path}. Name one, as in {flag} {found[0].path}:{found[0].name}."
+                f"{annotation.name!r} differs between {found[0].path} and {annotation.path}. Name "
+                f"one, as in {Pointer(role, found[0].path, found[0].name)}."
             )
         merged = np.where(pd.notna(merged), merged, values)
     if len({type(value) for value in pd.unique(merged) if value is not None}) > 1:
@@ -129,26 +136,28 @@ def _columns(item: Table | Part, pointer: Pointer) -> list[Annotation]:
 
 
 def _fits_role(annotation: Annotation, pointer: Pointer) -> bool:
-    if pointer.flag == "--batch":
+    if pointer.role == "batch":
         return fold(annotation.name) == "batch"
     return annotation.is_label or names_labels(annotation.name)
 
 
-def _in_order(annotation: Annotation, values: np.ndarray, views: Views, flag: str) -> np.ndarray:
+def _in_order(annotation: Annotation, values: np.ndarray, views: Views, role: Role) -> np.ndarray:
+    source = Pointer(role, annotation.path, annotation.name)
     if annotation.ids is not None and views.ids is not None:
         at = annotation.ids.get_indexer(views.ids)
         if (at < 0).all():
             raise InputError(
-                f"{flag}: {annotation.path} has no ID in common with the views. Its IDs look like "
+                f"{source} has no ID in common with the views. Its IDs look like "
                 f"{examples(annotation.ids)}; theirs like {examples(views.ids)}. Spell them alike, "
-                "or pass --transpose if the views have their samples in columns."
+                f"or pass {option('transpose', 'VIEW')} for a view with its samples in columns."
             )
         return np.append(values, np.array([None]))[at]
     orders = [view.ids for view in views.values() if view.ids is not None]
     if len(values) != views.n_rows or not all(ids.equals(orders[0]) for ids in orders):
         raise InputError(
-            f"{flag}: {annotation.path} has {len(values)} values for {views.n_rows} samples. "
+            f"{source} has {len(values)} values for {views.n_rows} samples. "
             "Without IDs on both sides they are matched by position, which needs the same rows "
-            "in the same order in every file. Add an ID column, or check --header and --transpose."
+            "in the same order in every file. Add an ID column, or check "
+            f"{option('header')} and {option('transpose')} for each file."
         )
     return values

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.assembly.saved_model import name_as_fitted, schemas_in
 from dccmvc.io.contents import Contents, Part, Table, stem
 from dccmvc.io.dataset import LeftOut
@@ -25,7 +25,7 @@ def arrange(contents: Contents, aside: Contents, options: Options) -> None:
     for name in options.id_column:
         if fold(name) not in labels | {"none"}:
             first = f" The first is {examples(tables[0].labels, 1)}." if tables else ""
-            raise InputError(f"--id-column: no table has a column named {name!r}.{first}")
+            raise InputError(f"{option('id_column', name)}: no table has such a column.{first}")
     for table in contents.tables:
         take_ids(table, tables, options)
     named = [name for name in options.id_column if fold(name) != "none"]
@@ -71,12 +71,14 @@ def choose(contents: Contents, kinds: Mapping[str, str], options: Options) -> li
     else:
         chosen = [part for part in parts if not part.origin.held_back]
     known += [name for part in parts for name in (own[part], part.view.name)]
-    asked = {"--select": options.select, "--rename": options.rename, "--kind": kinds}
-    asked["--transpose"] = [name for name in options.transpose if name != "none"]
-    for flag, names in asked.items():
+    asked = {"select": options.select, "rename": options.rename, "kinds": kinds}
+    asked["transpose"] = [name for name in options.transpose if name != "none"]
+    for key, names in asked.items():
         if unknown := [name for name in names if name not in known]:
+            first = unknown[0]
+            given = {first: names[first]} if isinstance(names, Mapping) else first
             raise InputError(
-                f"{flag}: no view is named {examples(unknown)}. The views are "
+                f"{option(key, given)}: no view is named {examples(unknown)}. The views are "
                 f"{examples(dict.fromkeys(known), 20)}."
             )
     for part in parts:
@@ -105,7 +107,7 @@ def _parts(contents: Contents, options: Options) -> list[Part]:
         if not (schemas or grouped or options.names(options.select, item.name)):
             reason = why_annotations(item, options) if item.origin.found else None
             if reason:
-                reason += f"; --select {item.name} makes it a view"
+                reason += f"; {option('select', item.name)} makes it a view"
             elif options.select and not options.fitted:
                 reason = "not selected"
         if reason:
@@ -126,13 +128,14 @@ def _tell_apart(parts: list[Part]) -> None:
 
 
 def _check_columns(tables: list[Table], options: Options) -> None:
-    asked = {"--keep": options.keep, "--drop": options.drop}
-    asked |= {f"--group {name}": patterns for name, patterns in options.groups.items()}
-    for flag, patterns in asked.items():
-        for pattern in patterns:
-            if not any(matching(table.labels, pattern) for table in tables):
-                labels = (label for table in tables for label in table.labels)
-                raise InputError(
-                    f"{flag}: no column matches {pattern!r}. The tables' columns are "
-                    f"{examples(labels, 8) or 'none'}."
-                )
+    asked = [(option("keep", pattern), pattern) for pattern in options.keep]
+    asked += [(option("drop", pattern), pattern) for pattern in options.drop]
+    for name, patterns in options.groups.items():
+        asked += [(option("groups", {name: pattern}), pattern) for pattern in patterns]
+    for given, pattern in asked:
+        if not any(matching(table.labels, pattern) for table in tables):
+            labels = (label for table in tables for label in table.labels)
+            raise InputError(
+                f"{given}: no column matches {pattern!r}. The tables' columns are "
+                f"{examples(labels, 8) or 'none'}."
+            )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Part, Table
 from dccmvc.io.options import Options, features, fold
 from dccmvc.views import Schema, View
@@ -72,7 +72,8 @@ def name_as_fitted(parts: list[Part], options: Options) -> list[Part]:
             like = f", such as {examples(view.columns)}" if view.columns else ""
             raise InputError(
                 f"{part.origin} ({view.shape[1]} columns{like}) does not match exactly one of the "
-                f"model's views: {known}. Say which it is with --rename {view.name}=VIEW."
+                f"model's views: {known}. Say which it is with "
+                f"{option('rename', {view.name: 'VIEW'})}."
             )
         part.origin.held_back = "not a view of the model"
     for name, part in matched.items():

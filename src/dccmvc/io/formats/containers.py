@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Annotation, Contents, Origin, Part, stem
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.formats.arrays import one_matrix
@@ -81,7 +81,9 @@ def _read_single_cell(path: Path, root: Any, options: Options) -> Contents:
         origin = Origin(path, found.view.name, True, found.held_back)
         contents.items.append(Part(found.view, origin))
         if found.view.name in options.transpose:
-            raise InputError(f"--transpose: {origin} has cells in rows by its format.")
+            raise InputError(
+                f"{option('transpose', found.view.name)}: {origin} has cells in rows by its format."
+            )
     return contents
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Contents, Origin, Table, stem
 from dccmvc.io.formats.text import TextFile, scan
 from dccmvc.io.guards import check_fits, unpacked_size
@@ -35,7 +35,7 @@ def read_delimited(path: Path, options: Options) -> Contents:
             table = _parse(text, file, origin, options)
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {file.encoding} text ({error}). Name its encoding with --encoding."
+            f"{path} is not {file.encoding} text ({error}). Name its encoding with {option('encoding')}."
         ) from error
     trim(table)
     return Contents([table])
@@ -46,7 +46,7 @@ def _parse(text: io.TextIOWrapper, file: TextFile, origin: Origin, options: Opti
     if any("\0" in line for line in lines):
         raise InputError(
             f"{origin} is not a text table. Give it the ending of its format or, if it is text, "
-            "name its encoding with --encoding."
+            f"name its encoding with {option('encoding')}."
         )
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"

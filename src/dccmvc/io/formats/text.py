@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from charset_normalizer import from_bytes
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.io.guards import open_bytes
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -50,7 +50,7 @@ def scan(path: Path, encoding: str | None) -> TextFile:
         encoding = min((m.encoding for m in matches), key="utf_8".__ne__, default=None)
     if encoding is None:
         raise InputError(
-            f"{path} is not a text table, or its encoding is unusual: name it with --encoding."
+            f"{path} is not a text table, or its encoding is unusual: name it with {option('encoding')}."
         )
     last = tail.replace(b"\0", b"").decode("latin-1")
     return TextFile(path, encoding, size, line_feeds, last)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Annotation, Contents, Origin, Part
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options
@@ -76,7 +76,7 @@ def sort_variables(
         sideways = matrix.shape[0] != n == matrix.shape[-1]
         origin.transposed = sideways or options.names(options.transpose, name)
         if origin.transposed and not hasattr(matrix, "T"):
-            raise InputError(f"{origin} has samples in columns. Pass --transpose {name}.")
+            raise InputError(f"{origin} has samples in columns. Pass {option('transpose', name)}.")
         if origin.transposed:
             matrix = matrix.T if matrix.ndim == 2 else np.moveaxis(matrix, -1, 0)
         if len(matrix.shape) > 2:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "#n/a", "#na", "missing", "\\n"}
@@ -76,7 +76,7 @@ def decimal_mark(texts: Iterable[str], where: object, usual: str | None = ".") -
     if unsure is not None:
         raise InputError(
             f"{where}: the mark in {unsure.strip()!r} may be a decimal mark or separate thousands. "
-            "Name the decimal mark with --decimal . or --decimal ,"
+            f"Name the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
         )
     return None
 

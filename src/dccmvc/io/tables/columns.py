@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Origin, Part, Table
 from dccmvc.io.options import Options, features, fold
 from dccmvc.io.tables.cells import to_labels, to_numbers, to_texts
@@ -72,7 +72,7 @@ def table_parts(table: Table, schemas: list[Schema], options: Options) -> list[P
     grouped = {j for group in groups.values() for j in group}
     for j, label in enumerate(labels):
         if j in dropped or j not in grouped:
-            table.origin.leave_out(label, "named by --drop" if j in dropped else reason)
+            table.origin.leave_out(label, f"named by {option('drop')}" if j in dropped else reason)
     parts: list[Part] = []
     for name, group in groups.items():
         origin = replace(table.origin, left_out=[] if parts else table.origin.left_out)
@@ -124,14 +124,15 @@ def _view(
     for j in [j for j in texts if j not in kept]:
         if mostly_numbers or len(set(texts[j])) > max(FEW, table.n_rows / 2):
             reason = "text in a table of numbers" if mostly_numbers else "free text"
-            origin.leave_out(labels[j], f"{reason}; --keep makes it a feature")
+            origin.leave_out(labels[j], f"{reason}; {option('keep', labels[j])} makes it a feature")
             del texts[j]
     order = [j for j in chosen if j in numbers or j in texts]
     if not order:
         raise InputError(
             f"{origin} has no column to use as features for view {name!r}"
             + (f" (left out: {examples(o.name for o in origin.left_out)})" * bool(origin.left_out))
-            + ". Check --separator and --id-column, or name columns with --keep."
+            + f". Check {option('separator')} and {option('id_column')}, or name columns with "
+            f"{option('keep', 'COLUMN')}."
         )
     names = [labels[j] for j in order]
     columns = names if table.header else None
@@ -156,7 +157,7 @@ def _why_not(label: str, column: np.ndarray) -> str | None:
         texts = to_texts(column[:SAMPLE])
         if len(texts) and all(text.lstrip("-").isdigit() or not text for text in texts):
             role = "an identifier" if is_id else "labels"
-            return f"named like {role}; --keep makes it a feature"
+            return f"named like {role}; {option('keep', label)} makes it a feature"
     return None
 
 
@@ -165,5 +166,6 @@ def _stray_word(table: Table, j: int, i: int) -> InputError:
     row = i + 1 if table.ids is None else table.ids[i]
     return InputError(
         f"{table.origin}: column {label!r} holds numbers, but row {row!r} has {word!r}. Correct "
-        f"it, pass --missing {word!r} if it marks a missing value, or --drop {label!r}."
+        f"it, pass {option('missing', word)} if it marks a missing value, or "
+        f"{option('drop', label)}."
     )

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Origin, Table
 from dccmvc.io.options import Options, features, fold
 from dccmvc.io.tables.cells import number, sort_of, text_of
@@ -205,8 +205,8 @@ def _is_header(row: Row, below: list[Row], numeric: list[int], options: Options)
             return True
         if counted and len(cells) > 2:
             raise InputError(
-                f"The first row, {examples(row)}, may be a header or a sample. Pass --header or "
-                "--no-header."
+                f"The first row, {examples(row)}, may be a header or a sample. Pass "
+                f"{option('header', True)} or {option('header', False)}."
             )
     rising = [_rises([r[j] for j in numeric if j < len(r)]) for r in [row, *below]]
     return len(cells) > 7 and rising[0] and len(below) > 3 and not any(rising[1:])
@@ -237,7 +237,7 @@ def _header(row: Row, body: list[Row], width: int, origin: Origin, lines: list[i
         raise InputError(
             f"{origin}, line {lines[longer[0]] + 1} has {len(body[longer[0]])} cells, but the "
             f"header has {len(names)}. Put quotes around cells that hold the separator, or name "
-            "the right one with --separator."
+            f"the right one, as in {option('separator', ';')}."
         )
     return names + [""] * (width - len(names))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Table
 from dccmvc.io.options import Options, features, fold
 from dccmvc.io.tables.cells import sort_of, to_texts
@@ -36,7 +36,10 @@ def check_ids(table: Table) -> None:
     """Refuse IDs that are empty or repeated."""
     if table.ids is None:
         return
-    fix = "Give each row its own ID, or name another column with --id-column (or 'none')."
+    fix = (
+        f"Give each row its own ID, name another column with {option('id_column', 'NAME')}, or "
+        f"pass {option('id_column', 'none')}."
+    )
     if "" in table.ids:
         row = int(np.argmax(table.ids == "")) + 1
         raise InputError(f"{table.origin}: sample {row} has no ID. {fix}")
@@ -212,6 +215,6 @@ def _numeric_ids(table: Table, others: list[Table]) -> bool:
         return False  # one of several columns of large counts
     raise InputError(
         f"{table.origin}: column {label!r} holds a different whole number in each row "
-        f"({examples(texts)}), so it may be IDs or a measurement. Pass --id-column {label!r} or "
-        "--id-column none."
+        f"({examples(texts)}), so it may be IDs or a measurement. Pass "
+        f"{option('id_column', label)} or {option('id_column', 'none')}."
     )
