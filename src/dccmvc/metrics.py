@@ -8,10 +8,14 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.metrics.cluster import contingency_matrix
 
 from dccmvc.errors import InputError
+from dccmvc.views import Rows, by_sample
 
 
 def _known(truth: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """Integer codes of both labelings, on the rows whose true class is not missing."""
+    if isinstance(truth, pd.Series) and isinstance(labels, pd.Series):
+        # Results for samples without IDs have the default index too, under the name "id".
+        truth = by_sample("truth", truth, Rows.of("the clustered rows", _unnamed(labels.index)))
     classes = pd.factorize(np.asarray(truth, dtype=object).ravel())[0]
     clusters = pd.factorize(np.asarray(labels).ravel())[0]
     if len(classes) != len(clusters):
@@ -20,6 +24,10 @@ def _known(truth: ArrayLike, labels: ArrayLike) -> tuple[np.ndarray, np.ndarray]
     if not known.any():
         raise InputError("No row has a true label, so there is nothing to score.")
     return classes[known], clusters[known]
+
+
+def _unnamed(index: pd.Index) -> pd.Index:
+    return index.rename(None) if isinstance(index, pd.RangeIndex) else index
 
 
 def is_right(truth: ArrayLike, labels: ArrayLike) -> np.ndarray:
@@ -57,6 +65,9 @@ def ari(truth: ArrayLike, labels: ArrayLike) -> float:
 
 
 def scores(truth: ArrayLike, labels: ArrayLike) -> dict[str, float]:
-    """ACC, NMI, purity and ARI. Rows whose true label is None or NaN are left out."""
+    """ACC, NMI, purity and ARI. Rows whose true label is None or NaN are left out.
+
+    Two Series are matched by ID, as a ``batch`` is to the samples; all else goes by position.
+    """
     measures = {"ACC": accuracy, "NMI": nmi, "purity": purity, "ARI": ari}
     return {name: measure(truth, labels) for name, measure in measures.items()}

@@ -1,6 +1,5 @@
 """Name clusters and rows from a few known labels. The model itself does not change."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from dccmvc.analysis.retrieval import shared_points
-from dccmvc.errors import InputError, examples
 from dccmvc.matrices import reciprocal, spaced, unit_rows
 from dccmvc.model.fitted import Model, Samples
+from dccmvc.views import by_sample
 
 SHARPNESS = 8.0  # how quickly a known row's say falls with distance in the embedding
 DOUBT = 0.5  # known rows' worth of belief that a cluster is something else
@@ -33,7 +32,7 @@ class Annotation:
 
 def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> Annotation:
     """A row takes the vote of the known rows in its cluster, the nearer ones counting more."""
-    codes, names = pd.factorize(_by_sample(known, samples))
+    codes, names = pd.factorize(by_sample("labels", known, samples.views.rows, few=True))
     (labels, sure), (points, seen) = samples.collect(model.assign), shared_points(model, samples)
     k, is_known = model.network.n_clusters, codes >= 0
     named, confidence = np.full(len(codes), -1), np.zeros(len(codes))
@@ -72,28 +71,6 @@ def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> 
         pd.DataFrame(rows_table, samples.ids).rename_axis("id"),
         samples.ids[next_rows],
     )
-
-
-def _by_sample(known: Any, samples: Samples) -> np.ndarray:
-    if isinstance(known, Mapping | pd.Series):
-        known = pd.Series(known, dtype=object).dropna()
-        if not known.index.is_unique:
-            raise InputError(
-                f"labels lists an ID twice: {examples(known.index[known.index.duplicated()])}."
-            )
-        if len(known) and not known.index.isin(samples.ids).any():
-            raise InputError(
-                f"None of the labelled IDs, such as {examples(known.index)}, is among the samples, "
-                f"whose IDs look like {examples(samples.ids)}."
-            )
-        return known.reindex(samples.ids).to_numpy()
-    values = np.asarray(known, dtype=object)
-    if values.shape != (len(samples.ids),):
-        raise InputError(
-            f"labels must be a dict or Series by ID, or hold one value (None where unknown) for "
-            f"each of the {len(samples.ids)} samples."
-        )
-    return values
 
 
 def _suggest(

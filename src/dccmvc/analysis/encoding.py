@@ -10,6 +10,7 @@ from dccmvc.errors import InputError, examples
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.batches import batch_codes
+from dccmvc.views import Rows
 
 
 class ViewCodes(NamedTuple):
@@ -60,7 +61,7 @@ def decode(
 def _known_batches(model: Model, batch: ArrayLike | None, n: int) -> np.ndarray:
     if batch is None:
         return np.zeros(n, int)
-    codes, names = batch_codes(batch, None, n)
+    codes, names = batch_codes(batch, Rows("the codes", n))
     known = model.preparation.batch_names or []
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"The model was not fitted on batch {examples(unknown)}.")

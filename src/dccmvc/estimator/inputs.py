@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from dccmvc.errors import InputError
 from dccmvc.views import Views, as_views, holds_views
+from dccmvc.views.backends import to_pandas
 
 
 def to_views(estimator: BaseEstimator, X: Any, groups: Any, fitted: list[str] | None) -> Views:
@@ -23,6 +24,7 @@ def to_views(estimator: BaseEstimator, X: Any, groups: Any, fitted: list[str] | 
         return as_views(X, fitted, groups)
     if fitted is not None and len(fitted) > 1 and groups is None:
         return as_views(X, fitted)  # refused there, with the views that were expected
+    X = to_pandas(X)
     if isinstance(X, pd.DataFrame):
         names = getattr(estimator, "feature_names_in_", None)
         if fitted is None:

@@ -113,9 +113,7 @@ class Model:
                 f"The model has no view named {examples(unknown)}; its views are "
                 f"{examples(self.schemas, 12)}."
             )
-        conformed = [view.conform(self.schemas[name]) for name, view in views.items()]
-        given, views = views, Views(conformed, require_overlap=False, order=views.ids)
-        views.on_cluster = given.on_cluster
+        views = views.conform(self.schemas)
         if self.preparation.batch_names is None:
             if batch is not None:
                 raise InputError("A batch was given, but the model was fitted without batches.")
@@ -125,7 +123,7 @@ class Model:
                 f"The model was fitted with batches ({examples(self.preparation.batch_names)}), so "
                 "new rows need theirs too. Pass batch= (--batch)."
             )
-        codes, names = batch_codes(batch, views.ids, views.n_rows)
+        codes, names = batch_codes(batch, views.rows)
         return Samples(views, *self.preparation.covering(views, codes, names))
 
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,7 @@ def prepare(
     """All samples with their fitted preparation, and the rows that it was fitted on."""
     codes, names = np.zeros(views.n_rows, np.int8), None
     if batch is not None:
-        codes, names = batch_codes(batch, views.ids, views.n_rows)
+        codes, names = batch_codes(batch, views.rows)
         check_sizes(codes[present.any(axis=0)], names)
     components = settings.preset.n_components
     if components is None:

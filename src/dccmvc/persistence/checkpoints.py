@@ -10,6 +10,7 @@ from dccmvc.errors import InputError
 from dccmvc.persistence.container import read_state, write_state
 from dccmvc.preprocessing import Prepared
 
+VERSION = 1
 INTERVAL = 30.0  # seconds between writes; a fit that is shorter writes nothing
 
 
@@ -20,7 +21,7 @@ class Checkpoint:
         self.path = Path(path)
         if not self.path.parent.is_dir():
             raise InputError(f"The checkpoint's folder {self.path.parent} does not exist.")
-        self.saved = read_state(self.path, "checkpoint") if self.path.exists() else None
+        self.saved = read_state(self.path, "checkpoint", VERSION)[0] if self.path.exists() else None
         self._fingerprint = ""
         self._written = time.monotonic()
 
@@ -40,7 +41,7 @@ class Checkpoint:
         return time.monotonic() - self._written >= INTERVAL
 
     def write(self, state: dict[str, Any]) -> None:
-        write_state(self.path, state | {"fingerprint": self._fingerprint}, "checkpoint")
+        write_state(self.path, state | {"fingerprint": self._fingerprint}, "checkpoint", VERSION)
         self._written = time.monotonic()
 
     def remove(self) -> None:

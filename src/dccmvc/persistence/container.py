@@ -1,4 +1,4 @@
-"""The model file: a tree of plain values and arrays in one safetensors file. It holds no code.
+"""The container: a tree of plain values and arrays in one safetensors file. It holds no code.
 
 The tensor ``tree`` is UTF-8 JSON, in which ``{"$array": name}`` stands for another tensor. The
 header's metadata gives ``format``, ``version`` and the ``sha256`` of all tensors.
@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from dccmvc.errors import InputError, ModelFileError
 from dccmvc.io.write.atomic import replacing
 
-VERSION = 1
 
-
-def write_state(path: str | os.PathLike[str], state: dict[str, Any], kind: str = "model") -> None:
+def write_state(
+    path: str | os.PathLike[str], state: dict[str, Any], kind: str, version: int
+) -> None:
     """Write dicts, lists, scalars and numeric arrays, whole or not at all."""
     tensors: dict[str, np.ndarray] = {}
 
@@ -35,15 +35,15 @@ def write_state(path: str | os.PathLike[str], state: dict[str, Any], kind: str =
 
     tree = json.dumps(state, default=plain)
     tensors["tree"] = np.frombuffer(tree.encode(), np.uint8)
-    header = {"format": f"dccmvc {kind}", "version": str(VERSION), "sha256": _checksum(tensors)}
+    header = {"format": f"dccmvc {kind}", "version": str(version), "sha256": _checksum(tensors)}
     if not Path(path).parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
     with replacing(path) as temporary:
-        save_file(tensors, temporary, header)
+        temporary.write_bytes(save(tensors, header))  # the library's own writer raises no OSError
 
 
-def read_state(path: str | os.PathLike[str], kind: str = "model") -> dict[str, Any]:
-    """What ``write_state`` wrote.
+def read_state(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[dict[str, Any], int]:
+    """What ``write_state`` wrote, and its format version.
 
     Raises:
         ModelFileError: The file is absent, truncated, altered, of another kind or too new.
@@ -53,7 +53,7 @@ def read_state(path: str | os.PathLike[str], kind: str = "model") -> dict[str, A
     try:
         with safe_open(os.fspath(path), "numpy") as file:
             header = file.metadata() or {}
-            _check_header(path, header, kind)
+            version = _version(path, header, kind, newest)
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, TypeError) as error:
         raise ModelFileError(
@@ -65,18 +65,19 @@ def read_state(path: str | os.PathLike[str], kind: str = "model") -> dict[str, A
     def restore(node: dict[str, Any]) -> Any:
         return tensors[node["$array"]] if node.keys() == {"$array"} else node
 
-    return json.loads(tensors["tree"].tobytes(), object_hook=restore)
+    return json.loads(tensors["tree"].tobytes(), object_hook=restore), version
 
 
-def _check_header(path: str | os.PathLike[str], header: dict[str, str], kind: str) -> None:
+def _version(path: str | os.PathLike[str], header: dict[str, str], kind: str, newest: int) -> int:
     version = header.get("version", "")
     if header.get("format") != f"dccmvc {kind}" or not version.isdecimal() or int(version) < 1:
         raise ModelFileError(f"{path} is not a dccmvc {kind} file, or its header was altered.")
-    if int(version) > VERSION:
+    if int(version) > newest:
         raise ModelFileError(
             f"{path} has format version {version}, which is newer than this release reads "
-            f"({VERSION}). Upgrade dccmvc."
+            f"({newest}). Upgrade dccmvc."
         )
+    return int(version)
 
 
 def _checksum(tensors: dict[str, np.ndarray]) -> str:

@@ -1,93 +1,99 @@
-"""A fitted model as the plain tree that the model file holds, and back."""
+"""Every key that the current format stores, and the field that each one fills.
 
-import os
-from dataclasses import asdict, fields
+The keys are the format, and change only with a new version and its migration. Fields are the
+code's own: to rename one, give its key ``field=``.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from dccmvc.errors import ModelFileError
 from dccmvc.model.features import Features
 from dccmvc.model.fitted import Model
-from dccmvc.model.fitting import Record
+from dccmvc.model.fitting import Record, SampleResults
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
-from dccmvc.persistence.container import read_state, write_state
+from dccmvc.nn import Architecture
+from dccmvc.persistence import frames
 from dccmvc.preprocessing import Preparation, ViewTransform
 from dccmvc.preprocessing.scaler import Scaler
-from dccmvc.training import TrainedNetwork
+from dccmvc.training import Preset, Stage, TrainedNetwork
 from dccmvc.views import Schema
 
 
-def save(
-    path: str | os.PathLike[str], model: Model, record: Record, estimator: dict[str, Any]
-) -> None:
-    """``estimator`` holds the parameters, and whatever else the front needs to be as it was."""
-    state = {
-        "estimator": estimator,
-        "schemas": [asdict(schema) for schema in model.schemas.values()],
-        "preparation": asdict(model.preparation),
-        "extents": asdict(model.extents),
-        "imputer": asdict(model.imputer),
-        "network": model.network.state(),
-        "record": {f.name: _plain(getattr(record, f.name)) for f in fields(record)},
-    }
-    write_state(path, state)
+@dataclass(frozen=True)
+class Form:
+    """How a value becomes a plain tree, and comes back from one."""
+
+    store: Callable[[Any], Any]
+    restore: Callable[[Any], Any]
+    field: str | None = None
 
 
-def load(path: str | os.PathLike[str]) -> tuple[Model, Record, dict[str, Any]]:
-    state = read_state(path)
-    try:
-        transforms = {
-            name: ViewTransform(**{**own, "scaler": Scaler(**own["scaler"])})
-            for name, own in state["preparation"]["transforms"].items()
-        }
-        features = {name: Features(**own) for name, own in state["imputer"]["features"].items()}
-        model = Model(
-            {own["name"]: Schema(**own) for own in state["schemas"]},
-            Preparation(**{**state["preparation"], "transforms": transforms}),
-            TrainedNetwork.from_state(state["network"]),
-            Extents(**state["extents"]),
-            Imputer(**{**state["imputer"], "features": features}),
-        )
-        record = Record(**{name: _restored(value) for name, value in state["record"].items()})
-        return model, record, state["estimator"]
-    except (KeyError, TypeError, RuntimeError) as error:
-        raise ModelFileError(f"{path} does not hold a whole dccmvc model ({error!r}).") from error
+PLAIN = Form(lambda value: value, lambda tree: tree)
+TUPLE = Form(list, tuple)
+TAGGED = Form(frames.to_tree, frames.from_tree)
 
 
-def _plain(value: Any) -> dict[str, Any]:
-    """A value with a tag that says how to restore it."""
-    if isinstance(value, pd.DataFrame):
-        columns = {name: _plain(pd.Index(column)) for name, column in value.items()}
-        return {"type": "frame", "index": _plain(value.index), "columns": columns}
-    if not isinstance(value, pd.Index):
-        return {"type": "plain", "values": value}
-    if isinstance(value, pd.MultiIndex):
-        levels = [_plain(value.get_level_values(i)) for i in range(value.nlevels)]
-        return {"type": "levels", "values": levels}
-    name = None if value.name is None else str(value.name)
-    if isinstance(value, pd.RangeIndex):
-        return {"type": "range", "name": name, "values": [value.start, value.stop, value.step]}
-    if isinstance(value.dtype, np.dtype) and value.dtype.kind in "biuf":
-        return {"type": "index", "name": name, "values": value.to_numpy()}
-    items = [item if isinstance(item, str | int | float) else str(item) for item in value.tolist()]
-    kind = "dates" if isinstance(value, pd.DatetimeIndex) else "index"
-    return {"type": kind, "name": name, "values": items}
+def record(build: Callable[..., Any], *plain: str, **nested: Form) -> Form:
+    """An object with these keys. A tree that lacks one raises ``KeyError``."""
+    forms = dict.fromkeys(plain, PLAIN) | nested
+    return Form(
+        lambda value: {k: f.store(getattr(value, f.field or k)) for k, f in forms.items()},
+        lambda tree: build(**{f.field or k: f.restore(tree[k]) for k, f in forms.items()}),
+    )
 
 
-def _restored(node: dict[str, Any]) -> Any:
-    match node["type"]:
-        case "frame":
-            columns = {name: _restored(own).to_numpy() for name, own in node["columns"].items()}
-            return pd.DataFrame(columns, index=_restored(node["index"]))
-        case "levels":
-            return pd.MultiIndex.from_arrays([_restored(level) for level in node["values"]])
-        case "range":
-            return pd.RangeIndex(*node["values"], name=node["name"])
-        case "dates":
-            return pd.DatetimeIndex(node["values"], name=node["name"])
-        case "index":
-            return pd.Index(node["values"], name=node["name"])
-    return node["values"]
+def by_name(form: Form) -> Form:
+    return Form(
+        lambda values: {name: form.store(value) for name, value in values.items()},
+        lambda trees: {name: form.restore(tree) for name, tree in trees.items()},
+    )
+
+
+def each(form: Form) -> Form:
+    return Form(
+        lambda values: list(map(form.store, values)), lambda trees: tuple(map(form.restore, trees))
+    )
+
+
+# fmt: off
+SCALER = record(Scaler, "curve", "fill", "centre", "weight", "is_sparse", "is_bag", "level")
+TRANSFORM = record(
+    ViewTransform, "kind", "steps", "axes", "mean", "length", "retained", scaler=SCALER
+)
+PREPARATION = record(
+    Preparation, "scales", "shifts", "lengths", "max_length", "batch_names", "anchors",
+    transforms=by_name(TRANSFORM),
+)
+ARCHITECTURE = record(
+    Architecture, "widths", "n_clusters", "encoder", "decoder", "private_size", "embedding_size",
+    "gain",
+)
+FEATURES = record(Features, "mean", "deviation", "low", "high", "centre", "weight", "readout")
+IMPUTER = record(
+    Imputer, "means", "covariance", "n_rows", "penalties", "bands", "shrinkage", "flag_size",
+    features=by_name(FEATURES),
+)
+MODEL = record(
+    Model,
+    schemas=by_name(record(Schema, "name", "width", "columns", "categories")),
+    preparation=PREPARATION,
+    network=record(TrainedNetwork.build, "weights", "softness", architecture=ARCHITECTURE),
+    extents=record(Extents, "centres", "reaches"),
+    imputer=IMPUTER,
+)
+RECORD = record(
+    Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED
+)
+SAMPLES = record(SampleResults, "labels", "confidence", "seed_labels", sample_ids=TAGGED)
+STAGE = record(Stage, "name", "length", "noise", "teacher", "anneal", "min_epochs", terms=TUPLE)
+PRESET = record(
+    Preset, "unit", "n_components", "private_size", "embedding_size", "gain", "batch_size",
+    "learning_rate", "alpha", "beta", "gamma", "epsilon", "omega", "eta", "temperature", "teaching",
+    "averaged", "decode_rows", "every_pair", "decay", "max_rows", "bfloat16", "fused",
+    stages=each(STAGE), encoder=TUPLE, decoder=TUPLE, momentum=TUPLE,
+)
+# fmt: on

@@ -7,31 +7,27 @@ So a batch is instead slid onto *anchors*: centres of the data that is already a
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from pandas.api.types import is_list_like
 from sklearn.cluster import KMeans
 
 from dccmvc import matrices as m
 from dccmvc.errors import InputError
+from dccmvc.views import Rows, by_sample
 
 MIN_ROWS = 10  # of a batch in a view, to estimate its shift from
 ANCHORS = 24
 PROBE_ROWS = 400
 
 
-def batch_codes(
-    batch: ArrayLike, ids: pd.Index | None, n_rows: int
-) -> tuple[np.ndarray, list[str]]:
-    """Each sample's batch as a number, and the batches' names. A Series is matched by ID."""
-    if isinstance(batch, pd.Series) and ids is not None and not _is_positional(batch):
-        if not batch.index.is_unique:
-            raise InputError("batch lists an ID more than once. Give each sample one batch.")
-        batch = batch.reindex(ids)
-    values = np.asarray(batch, dtype=object)
-    values = np.full(n_rows, batch, dtype=object) if values.ndim == 0 else values.ravel()
-    if len(values) != n_rows:
-        raise InputError(f"batch has {len(values)} values for {n_rows} samples.")
+def batch_codes(batch: ArrayLike, samples: Rows) -> tuple[np.ndarray, list[str]]:
+    """Each sample's batch as a number, and the batches' names. One value serves all samples."""
+    if not is_list_like(batch):
+        values = np.full(samples.count, batch, dtype=object)
+    else:
+        values = by_sample("batch", batch, samples)
     codes, levels = pd.factorize(values)
     if (codes < 0).any():
-        row = int(np.argmin(codes))
+        row, ids = int(np.argmin(codes)), samples.ids
         raise InputError(
             f"batch is missing for {(codes < 0).sum()} samples, such as "
             f"{row if ids is None else str(ids[row])!r}. Give every sample a batch."
@@ -48,10 +44,6 @@ def check_sizes(codes: np.ndarray, names: list[str]) -> None:
             f"Batch {names[sizes.argmin()]!r} has {sizes.min()} row(s): too few to estimate its "
             f"shift from. A batch needs {MIN_ROWS}; join small ones, or leave their rows out."
         )
-
-
-def _is_positional(series: pd.Series) -> bool:
-    return isinstance(series.index, pd.RangeIndex) and series.index.start == 0
 
 
 def align(

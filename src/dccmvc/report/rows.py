@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.errors import InputError
 from dccmvc.io import Dataset, Reading
-from dccmvc.views import Views
+from dccmvc.views import by_sample
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -41,21 +41,12 @@ def as_dataset(
             f"A report describes a fit. Pass the {len(fitted):,} samples and "
             f"{len(model.view_names_)} view(s) that the model was fitted on, in the same order."
         )
+    rows = data.views.rows
     if truth is not None:
-        data = replace(data, truth=_by_row("truth", truth, data.views), truth_source="memory")
+        data = replace(data, truth=by_sample("truth", truth, rows), truth_source="memory")
     if batch is not None:
-        data = replace(data, batch=_by_row("batch", batch, data.views), batch_source="memory")
-    return data
-
-
-def _by_row(role: str, values: Any, views: Views) -> np.ndarray:
-    has_ids = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
-    if has_ids and views.ids is not None:
-        values = values.astype(object).reindex(views.ids)
-    array = np.asarray(values, dtype=object).ravel()
-    if len(array) != views.n_rows:
-        raise InputError(f"{role} has {len(array):,} values for {views.n_rows:,} samples.")
-    return array
+        data = replace(data, batch=by_sample("batch", batch, rows), batch_source="memory")
+    return replace(data, views=data.views.in_known_order())
 
 
 def sample_rows(labels: np.ndarray, cells_per_row: int) -> np.ndarray:

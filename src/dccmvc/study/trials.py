@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from dccmvc import metrics
 from dccmvc.errors import InputError
-from dccmvc.views import Views, as_views
+from dccmvc.views import Views, as_views, by_sample
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Progress
@@ -39,7 +39,8 @@ class Trials:
         self.model, self.callbacks = model, callbacks
         self.seeds = whole_numbers("seeds", seeds, 0)
         self.views = as_views(X, groups=model.views)
-        self.truth, self.batch = self._by_row("truth", truth), self._by_row("batch", batch)
+        self.truth = None if truth is None else by_sample("truth", truth, self.views.rows)
+        self.batch = None if batch is None else by_sample("batch", batch, self.views.rows)
         if self.truth is not None and pd.isna(self.truth).all():
             raise InputError("No row has a true label, so there is nothing to score.")
 
@@ -85,18 +86,6 @@ class Trials:
         facts = {"clusters": model.n_clusters_, "seconds": time.perf_counter() - start}
         earlier = dict(list(stages.items())[:-1])
         return {"seed": seed} | self.score(order, model.labels_) | earlier | facts
-
-    def _by_row(self, name: str, values: ArrayLike | None) -> np.ndarray | None:
-        """A Series with IDs is matched to views that have them; all else goes by position."""
-        if values is None:
-            return None
-        has_ids = isinstance(values, pd.Series) and not isinstance(values.index, pd.RangeIndex)
-        if has_ids and self.views.ids is not None:
-            values = pd.Series(values).reindex(self.views.ids)
-        array = np.asarray(values, dtype=object).ravel()
-        if len(array) != self.views.n_rows:
-            raise InputError(f"{name} has {len(array)} values for {self.views.n_rows} samples.")
-        return array
 
 
 def whole_numbers(name: str, given: Iterable[int], least: int) -> list[int]:

@@ -2,16 +2,20 @@
 
 from dccmvc.views.aligned import Survey, Views
 from dccmvc.views.coerce import as_views, holds_views
+from dccmvc.views.matching import Rows, by_sample, locate
 from dccmvc.views.view import KINDS, Block, Matrix, Schema, View
 
 __all__ = [
     "KINDS",
     "Block",
     "Matrix",
+    "Rows",
     "Schema",
     "Survey",
     "View",
     "Views",
     "as_views",
+    "by_sample",
     "holds_views",
+    "locate",
 ]

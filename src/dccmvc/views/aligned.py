@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from dccmvc.errors import InputError, examples
-from dccmvc.views.view import CHUNK_CELLS, Block, View
+from dccmvc.views.matching import Rows, match_rows
+from dccmvc.views.view import CHUNK_CELLS, Block, Schema, View
 
 CHUNK_ROWS = 16_384
 MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
@@ -31,14 +33,16 @@ class Survey:
 class Views(Mapping[str, View]):
     """Views by name, with their rows matched.
 
-    Rows are matched by ID as a union, in order of first appearance. Views without IDs are matched
-    by position.
+    Rows are matched by the rule in ``matching``. Those with IDs form a union, in order of first
+    appearance.
 
     Args:
         views: The tables.
         require_overlap: Refuse IDs that barely overlap. Fitting needs samples that link the
             views; new rows for a fitted model do not.
         order: The samples' IDs, in place of the union of the views'.
+        order_is_known: Whether the caller knows the samples' order, and so can give values by
+            position even where the views list the samples in conflicting orders.
 
     Attributes:
         ids: The samples' IDs, or None when no view has any.
@@ -48,17 +52,24 @@ class Views(Mapping[str, View]):
     """
 
     def __init__(
-        self, views: Iterable[View], *, require_overlap: bool = True, order: pd.Index | None = None
+        self,
+        views: Iterable[View],
+        *,
+        require_overlap: bool = True,
+        order: pd.Index | None = None,
+        order_is_known: bool = True,
     ) -> None:
         listed = list(views)
-        self._views = {view.name: view for view in listed}
         if not listed:
             raise InputError("No view was given. Pass at least one table.")
-        if len(self._views) < len(listed):
-            names = pd.Index([view.name for view in listed])
+        if not (names := pd.Index([view.name for view in listed])).is_unique:
             raise InputError(
                 f"Two views are named {examples(names[names.duplicated()])}. Rename one."
             )
+        if order is None:
+            listed = _identified(listed)
+        self._views = {view.name: view for view in listed}
+        self._order_is_known = order_is_known
         self.ids = _union(listed) if order is None else order
         self.n_rows = listed[0].shape[0] if self.ids is None else len(self.ids)
         self.on_cluster = any(view.is_dask for view in listed)
@@ -82,6 +93,27 @@ class Views(Mapping[str, View]):
     def __repr__(self) -> str:
         shapes = ", ".join(f"{name}: {v.shape[0]} × {v.shape[1]}" for name, v in self.items())
         return f"Views({self.n_rows} samples; {shapes})"
+
+    @property
+    def rows(self) -> Rows:
+        """The samples, to match a batch, a truth or other values to."""
+        numbered = self.ids is None and any(view.numbered for view in self.values())
+        one_order = self._order_is_known or all(
+            (np.diff(at[at >= 0]) > 0).all() for at in self._rows.values()
+        )
+        return Rows("the samples", self.n_rows, self.ids, numbered, one_order)
+
+    def in_known_order(self) -> Views:
+        """These views, to go with values that have been put in the samples' order."""
+        views = copy(self)
+        views._order_is_known = True
+        return views
+
+    def conform(self, schemas: Mapping[str, Schema]) -> Views:
+        """The same samples, with each view's columns as a fit had them."""
+        views = copy(self)
+        views._views = {name: view.conform(schemas[name]) for name, view in self.items()}
+        return views
 
     def positions(self, name: str, rows: np.ndarray) -> np.ndarray:
         """Where the named view holds each of these samples; -1 where it does not list one."""
@@ -153,21 +185,17 @@ class Views(Mapping[str, View]):
             linked = linked | listed.pop(name)
 
 
+def _identified(views: list[View]) -> list[View]:
+    """The views, each with the IDs that it is matched by."""
+    inputs = [
+        Rows(f"view {v.name!r}", v.shape[0], v.ids, v.numbered and v.ids is None) for v in views
+    ]
+    pairs = zip(views, match_rows(inputs), strict=True)
+    return [view if ids is view.ids else replace(view, ids=ids) for view, ids in pairs]
+
+
 def _union(views: list[View]) -> pd.Index | None:
     named = [view.ids for view in views if view.ids is not None]
-    same = all(ids.equals(named[0]) for ids in named[1:])
-    if len(named) == len(views):
-        return named[0] if same else named[0].append(named[1:]).unique()
-    if not same:
-        bare = examples(view.name for view in views if view.ids is None)
-        raise InputError(
-            f"View {bare} has no IDs, and the other views list different IDs or orders, so its "
-            "rows cannot be matched. Give every view IDs."
-        )
-    if len({view.shape[0] for view in views}) > 1:
-        lengths = ", ".join(f"{view.name!r} has {view.shape[0]}" for view in views)
-        raise InputError(
-            f"Views without IDs are matched by position and need the same number of rows, but "
-            f"{lengths}. Give them IDs, or mark an absent row with NaN."
-        )
-    return named[0] if named else None
+    if all(ids.equals(named[0]) for ids in named[1:]):
+        return named[0] if named else None
+    return named[0].append(named[1:]).unique()

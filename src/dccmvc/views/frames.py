@@ -6,6 +6,8 @@ from pandas.api.types import is_complex_dtype, is_numeric_dtype
 from scipy import sparse
 
 from dccmvc.errors import InputError
+from dccmvc.views.backends import plain_column
+from dccmvc.views.matching import Rows, is_default
 from dccmvc.views.view import View
 
 MAX_LEVELS = 1000
@@ -13,8 +15,8 @@ MAX_LEVELS = 1000
 
 def frame_view(name: str, frame: pd.DataFrame) -> View:
     """Wrap a frame. A default ``RangeIndex``, on either axis, counts as no names."""
-    ids = None if _is_default(frame.index) else frame.index
-    columns = None if _is_default(frame.columns) else [str(c) for c in frame.columns]
+    ids = Rows.of(name, frame.index).ids
+    columns = None if is_default(frame.columns) else [str(c) for c in frame.columns]
     dtypes = set(frame.dtypes)
     if any(is_complex_dtype(dtype) for dtype in dtypes):
         raise InputError(f"View {name!r} holds complex values; it needs real numbers.")
@@ -27,17 +29,13 @@ def frame_view(name: str, frame: pd.DataFrame) -> View:
 
     parts, names, categories = [], [], {}
     for label, column in frame.items():
-        values, levels = _encode(name, column)
+        values, levels = _encode(name, plain_column(column))
         parts.append(values)
         names += [f"{label}={level}" for level in levels] or [str(label)]
         if levels:
             categories[str(label)] = levels
     words = frame.rename(columns=str)[list(categories)]
     return View(name, np.column_stack(parts), ids, names, categories=categories, words=words)
-
-
-def _is_default(index: pd.Index) -> bool:
-    return isinstance(index, pd.RangeIndex) and index.start == 0 and index.step == 1
 
 
 def _encode(name: str, column: pd.Series) -> tuple[np.ndarray, list[str]]:

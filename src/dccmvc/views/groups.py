@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError, examples
+from dccmvc.views.backends import to_pandas
 
 
 def column_groups(groups: Any) -> dict[str, Any] | None:
@@ -30,7 +31,7 @@ def column_groups(groups: Any) -> dict[str, Any] | None:
 
 def split_columns(X: Any, groups: Any) -> dict[str, Any]:
     """Each group's columns of ``X``, by the group's name."""
-    views = {}
+    views, X = {}, to_pandas(X)
     for name, own in (column_groups(groups) or {}).items():
         columns: Any = slice(*own["slice"]) if isinstance(own, dict) else own
         by_name = any(isinstance(c, str) for c in (own["slice"] if isinstance(own, dict) else own))

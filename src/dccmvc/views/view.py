@@ -58,6 +58,7 @@ class View:
         categories: The levels of each category column, which ``data`` holds as 0/1 columns
             named ``column=level``.
         words: Those category columns as they were typed.
+        numbered: Whether the table had pandas' default index, which can come to count as IDs.
     """
 
     name: str
@@ -67,6 +68,7 @@ class View:
     kind: str | None = None
     categories: dict[str, list[str]] = field(default_factory=dict)
     words: pd.DataFrame | None = None
+    numbered: bool = False
 
     def __post_init__(self) -> None:
         shape = self.data.shape

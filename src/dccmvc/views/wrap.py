@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError
+from dccmvc.views.backends import to_pandas
 from dccmvc.views.frames import frame_view
 from dccmvc.views.view import View
 
@@ -16,8 +17,10 @@ def as_view(name: str, table: Any) -> View:
     """Wrap one table without changing it, and without a copy where its layout allows."""
     if isinstance(table, View):
         return replace(table, name=name)
+    table = to_pandas(table)
     if isinstance(table, pd.DataFrame | pd.Series):
-        return frame_view(name, pd.DataFrame(table))
+        view = frame_view(name, pd.DataFrame(table))
+        return replace(view, numbered=view.ids is None)
     if isinstance(table, np.ma.MaskedArray):
         table = np.ma.filled(table.astype(float), np.nan)
     if sparse.issparse(table):

@@ -1,0 +1,57 @@
+"""Bring the tree of an older format up to date, one version at a time.
+
+A migration sees plain data only. It writes down the numbers that the older release had in its code,
+so it must never import them from today's.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Tree = dict[str, Any]
+
+_STEPS_1 = {
+    "continuous": "standardise columns",
+    "amounts": "square root, standardise columns",
+    "embedding": "centre, keep the columns' scales",
+    "binary": "centre, keep the columns' scales",
+    "words": "log of counts, idf, unit rows",
+    "peaks": "open or closed, idf, unit rows, drop depth",
+    "graph": "log of counts, idf, unit rows",
+    "rna": "equal row totals, log, variable genes, standardise",
+    "antibody": "centred log ratio, standardise columns",
+    "direction": "unit rows, centre",
+}
+
+
+def _from_1(old: Tree) -> Tree:
+    preparation = old["preparation"] | {"max_length": 5.0}
+    for transform in preparation["transforms"].values():
+        transform["steps"] = _STEPS_1[transform["kind"]]
+        if transform["axes"] is not None:
+            transform["steps"] += f", {transform['axes'].shape[1]} principal components"
+    ridge = {"penalties": np.logspace(-4, 3, 29), "bands": [6, 62], "shrinkage": 0.15}
+    record = {
+        key: node["values"] if node["type"] == "plain" and key != "k_evidence" else node
+        for key, node in old["record"].items()
+    }
+    samples = {k: record.pop(k) for k in ("sample_ids", "labels", "confidence", "seed_labels")}
+    model = {
+        "schemas": {schema["name"]: schema for schema in old["schemas"]},
+        "preparation": preparation,
+        "network": old["network"],
+        "extents": old["extents"],
+        "imputer": old["imputer"] | ridge | {"flag_size": 3.0},
+    }
+    return {"estimator": old["estimator"], "model": model, "record": record, "samples": samples}
+
+
+MIGRATIONS: dict[int, Callable[[Tree], Tree]] = {1: _from_1}  # by the version that each one reads
+VERSION = max(MIGRATIONS) + 1
+
+
+def migrate(tree: Tree, version: int) -> Tree:
+    for older in range(version, VERSION):
+        tree = MIGRATIONS[older](tree)
+    return tree
