@@ -159,7 +159,7 @@ def test_new_files_get_their_fitted_names_and_orientation(frame, other, write):
     assert (list(new), list(new.ids)) == (["a", "b"], ["S05", "S00"])
     bare = read_views(write("z.csv", "1.5,2.5\n"), fitted=fitted)
     assert_array_equal(bare["b"].data, [[1.5, 2.5]])
-    with pytest.raises(InputError, match="rename={'w': 'VIEW'}"):
+    with pytest.raises(InputError, match=r"rename=\{'w': 'VIEW'\}"):
         read_views(write("w.csv", frame.add_prefix("w")), fitted=fitted)
 
 

@@ -78,7 +78,9 @@ def test_header_of_numbers_is_no_sample(frame, write, names, index):
     assert_allclose(view.data, frame.to_numpy())
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
 def test_accents_survive_each_usual_encoding(write, encoding):
     text = "id,größe,µg\nZoë,1,2\nJosé,3,4\n"
     view = read_views(write("a.csv", text.encode(encoding)))["a"]
@@ -86,11 +88,30 @@ def test_accents_survive_each_usual_encoding(write, encoding):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
-def test_first_accent_may_be_far_down_the_file(write, monkeypatch, encoding):
-    monkeypatch.setattr("dccmvc.io.formats.text.BLOCK", 64)
-    ids = [f"s{i}" for i in range(150)] + [f"{i}ëéöäüß" for i in range(30)]
+def test_first_accent_may_be_far_down_the_file(write, encoding):
+    ids = [f"s{i}" for i in range(50_000)] + [f"{i}ëéöäüß" for i in range(30)]
     path = write("a.csv", ("id,x\n" + "".join(f"{own},1.5\n" for own in ids)).encode(encoding))
     assert list(read_views(path)["a"].ids) == ids
+
+
+@pytest.mark.parametrize("mark", ["€", "°C", "µ", "α", "IL-1β", "½", "É", "😀", "東京", "Аня"])
+@pytest.mark.parametrize("n", [2, 3000])
+def test_valid_utf_8_is_read_as_that_however_odd_it_looks(write, mark, n):
+    for ids in ([f"{mark}s{i}" for i in range(n)], [*(f"s{i}" for i in range(n)), f"s{mark}"]):
+        data = read_dataset(write("a.csv", "id,x\n" + "".join(f"{own},1.5\n" for own in ids)))
+        assert list(data.views.ids) == ids
+        assert not any("encoding" in note for note in data.readings["a"].notes)
+
+
+def test_windows_text_is_reported(write):
+    data = read_dataset(write("a.csv", "id,x\nZoë,1.5\nAl,2.5\n".encode("cp1252")))
+    assert "encoding cp1252" in data.readings["a"].notes
+
+
+@pytest.mark.parametrize("content", [b"id,x\n\x81\x8d,1.5\nb,2.5\n", bytes(range(256))])
+def test_what_cannot_be_decoded_names_the_option(write, content):
+    with pytest.raises(InputError, match=r"a\.csv is not .*encoding='"):
+        read_views(write("a.csv", content))
 
 
 def test_other_encodings_can_be_named(write):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Contents, Origin, Table, stem
-from dccmvc.io.formats.text import TextFile, scan
+from dccmvc.io.formats.text import UTF_8, TextFile, not_text, scan
 from dccmvc.io.guards import check_fits, unpacked_size
 from dccmvc.io.options import Options
 from dccmvc.io.tables.cells import NO_NUMBER, decimal_mark, sort_of
@@ -28,14 +28,15 @@ def read_delimited(path: Path, options: Options) -> Contents:
     origin = Origin(path)
     check_fits(path, 1.5 * unpacked_size(path))
     file = scan(path, options.encoding)
-    if file.encoding != "utf_8":
+    if file.encoding not in UTF_8:
         origin.notes.append(f"encoding {file.encoding}")
     try:
         with file.open() as text:
             table = _parse(text, file, origin, options)
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not {file.encoding} text ({error}). Name its encoding with {option('encoding')}."
+            f"{path} is not {file.encoding} text ({error}). Name its encoding, as in "
+            f"{option('encoding', 'cp1251')}."
         ) from error
     trim(table)
     return Contents([table])
@@ -44,10 +45,7 @@ def read_delimited(path: Path, options: Options) -> Contents:
 def _parse(text: io.TextIOWrapper, file: TextFile, origin: Origin, options: Options) -> Table:
     lines = list(islice(text, HEAD_ROWS))
     if any("\0" in line for line in lines):
-        raise InputError(
-            f"{origin} is not a text table. Give it the ending of its format or, if it is text, "
-            f"name its encoding with {option('encoding')}."
-        )
+        raise not_text(file.path)
     if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):
         separator, lines[0] = hint[1], "\n"
     else:

@@ -1,17 +1,19 @@
-"""What one quick pass over a text file's bytes tells, without holding them in memory."""
+"""A text file's encoding and size. Its text is then read as a stream."""
 
 import io
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from charset_normalizer import from_bytes
+import chardet
 
 from dccmvc.errors import InputError, option
-from dccmvc.io.guards import open_bytes
+from dccmvc.io.guards import check_fits, open_bytes
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-BLOCK = 2**18
+UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
+WIDE_UNICODE = [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
+# Among more code pages the library would have to guess, and a table has too few words for that.
+ENCODINGS = [*UTF_8, *WIDE_UNICODE, "cp1252"]
+BLOCK = 2**24
 
 
 @dataclass(frozen=True)
@@ -25,32 +27,35 @@ class TextFile:
     tail: str
 
     def open(self) -> io.TextIOWrapper:
-        codec = "utf-8-sig" if self.encoding == "utf_8" else self.encoding
-        return io.TextIOWrapper(open_bytes(self.path), codec)
+        return io.TextIOWrapper(open_bytes(self.path), self.encoding)
 
 
 def scan(path: Path, encoding: str | None) -> TextFile:
-    """Measure a file, and take its encoding from its first block that is not plain ASCII."""
-    size, line_feeds, sample, tail = 0, 0, b"", b""
+    """Measure a file and, unless it is named, find its encoding from all its bytes."""
+    data = _unpacked(path)
+    if encoding is None:
+        encoding = chardet.detect(
+            data, max_bytes=max(1, len(data)), include_encodings=ENCODINGS, compat_names=False
+        )["encoding"]
+    if encoding is None:
+        raise not_text(path)
+    end = data.rfind(b"\n")
+    end = max(end, data.rfind(b"\r", end + 1))
+    tail = data[end + 1 :].replace(b"\0", b"").decode("latin-1")
+    return TextFile(path, encoding, len(data), data.count(b"\n"), tail)
+
+
+def not_text(path: Path) -> InputError:
+    return InputError(
+        f"{path} is not a text table. Give it the ending of its format or, if it is text, name "
+        f"its encoding, as in {option('encoding', 'utf-8')}."
+    )
+
+
+def _unpacked(path: Path) -> bytes:
+    """A file's bytes. Memory is checked on the way, since gzip may understate their number."""
+    data = io.BytesIO()
     with open_bytes(path) as file:
-        while block := file.read(BLOCK):
-            while block[-1] > 127 and len(block) < BLOCK + 4096 and (more := file.read(4)):
-                block += more  # end between characters
-            size += len(block)
-            line_feeds += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            sample = block if not sample or (sample.isascii() and not block.isascii()) else sample
-            end = block.rfind(b"\n")
-            end = max(end, block.rfind(b"\r", end + 1))
-            tail = block[end + 1 :] if end >= 0 else tail[-(2**24) :] + block
-    if encoding is None:
-        matches = from_bytes(
-            sample, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-        )
-        # Numbers say little about a language, so valid UTF-8 wins over the library's best guess.
-        encoding = min((m.encoding for m in matches), key="utf_8".__ne__, default=None)
-    if encoding is None:
-        raise InputError(
-            f"{path} is not a text table, or its encoding is unusual: name it with {option('encoding')}."
-        )
-    last = tail.replace(b"\0", b"").decode("latin-1")
-    return TextFile(path, encoding, size, line_feeds, last)
+        while data.write(file.read(BLOCK)):
+            check_fits(path, data.tell())
+    return data.getvalue()
