@@ -39,6 +39,13 @@ def test_cluster_then_predict(run, fitted):
     assert pd.read_csv("march/labels.csv")["cluster"].tolist() == table["cluster"].tolist()[::-1]
 
 
+@pytest.mark.parametrize("flags", [[], ["--save-samples"]])
+def test_the_model_names_its_samples_only_when_asked(run, flags):
+    assert run(*CLUSTER, "--no-report", *flags)[0] == 0
+    assert (b'"s299"' in Path("out/model.dccmvc").read_bytes()) == bool(flags)
+    assert hasattr(DCCMVC.load("out/model.dccmvc"), "labels_") == bool(flags)
+
+
 def test_demo_can_be_repeated(run):
     assert run("demo")[0] == run("demo")[0] == 0
     assert json.loads(Path("dccmvc-demo-2/summary.json").read_text())["scores"]["ACC"] > 0.8
@@ -62,11 +69,12 @@ def test_an_input_is_never_overwritten(run, fitted):
         run("predict", "m", "a.csv", "--truth", "truth.csv:type", "-o", "truth.csv", "--force")[0]
         == 2
     )
+    assert run("predict", "m", ".", "--select", "a", "-o", "a.csv", "--force")[0] == 2
     assert Path("a.csv").read_bytes() == before
 
 
 def test_a_failure_leaves_nothing(run, monkeypatch):
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise OSError("No space left on device")
 
     monkeypatch.setattr(DCCMVC, "save", full_disk)

@@ -9,6 +9,8 @@ import typer
 import dccmvc
 from dccmvc.cli import answers, apply, cluster, inspect, study
 from dccmvc.cli.flags import as_flags
+from dccmvc.cli.interruptions import orderly_signals
+from dccmvc.cli.streams import forgiving_streams
 from dccmvc.errors import InputError
 
 app = typer.Typer(
@@ -49,12 +51,10 @@ def _root(
 
 def main(words: list[str] | None = None) -> None:
     """Run the command. A mistake of the user's ends with one message and exit status 2."""
-    with as_flags(), warnings.catch_warnings():
+    with orderly_signals(), forgiving_streams(), as_flags(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:
             app(words, prog_name="dccmvc")
-        except BrokenPipeError:
-            raise
         except (InputError, OSError) as error:
             print(f"Error: {error}", file=sys.stderr)
             raise SystemExit(2) from None

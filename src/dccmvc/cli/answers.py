@@ -53,7 +53,6 @@ class Job:
                 f"There are {len(names)} tables to write. Give -o a folder, not {out}."
             )
         sources = arguments.sources([self.model_file, *self.files, *self.inputs], self.reading)
-        sources += [inner for path in self.files + self.inputs for inner in path.glob("*")]
         tables: list[pd.DataFrame] = []
         with results(out, names, force, sources) as path_for:
             yield tables

@@ -77,9 +77,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def sources(files: list[Path], reading: dict[str, Any]) -> list[Path]:
-    """Every path that a command may read, with those in a FILE or FILE:COLUMN option."""
+    """Every path that a command may read: in folders, and in FILE or FILE:COLUMN options too."""
     named = [reading[role] for role in ("truth", "batch") if reading[role]]
-    return [*files, *map(Path, named), *(Path(n.rpartition(":")[0]) for n in named if ":" in n)]
+    named += [text[:at] for text in named for at in range(1, len(text)) if text[at] == ":"]
+    paths = [*files, *map(Path, named)]
+    return paths + [inner for path in paths for inner in path.glob("*")]
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

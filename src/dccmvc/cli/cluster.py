@@ -12,14 +12,13 @@ from typer import Context, Option
 
 import dccmvc
 from dccmvc.cli import arguments, display
-from dccmvc.cli.output import results
+from dccmvc.cli.output import FIT, results
 from dccmvc.cli.scheduler import Scheduler, on_cluster
 from dccmvc.errors import InputError
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Dataset
 
-NAMES = ["clusters.csv", "model.dccmvc", "summary.json", "report.html"]
 NoReport = Annotated[bool, Option("--no-report", help="Skip report.html.")]
 
 
@@ -40,6 +39,9 @@ def cluster(
         Option("--annotated", help="Also write a copy of the .h5mu or .h5ad with the results."),
     ] = False,
     no_report: NoReport = False,
+    save_samples: Annotated[
+        bool, Option("--save-samples", help="Keep the samples' IDs and clusters in the model.")
+    ] = False,
     force: arguments.Force = False,
     device: arguments.Device = "auto",
     jobs: arguments.Jobs = None,
@@ -61,15 +63,15 @@ def cluster(
     if annotated and len(sources) != 1:
         raise InputError(f"--annotated needs one .h5mu or .h5ad file, but got {len(sources)}.")
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
-    with results(out, [*NAMES, *copies], force, arguments.sources(files, reading)) as path_for:
+    with results(out, [*FIT, *copies], force, arguments.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
         command = None if no_report else _command(context)
-        model = _run(data, params, out, path_for, command, scheduler)
+        model = _run(data, params, out, path_for, command, scheduler, save_samples)
         for name, source in copies.items():
             embedding = model.transform(data.views, batch=data.batch)
             found = data.views.ids, model.labels_, model.confidence_, embedding
             dccmvc.io.write_annotated_copy(source, path_for(name), *found)
-    _say_written([*NAMES, *copies], out)
+    _say_written([*FIT, *copies], out)
 
 
 def demo(
@@ -83,10 +85,10 @@ def demo(
 ) -> None:
     """Cluster built-in data: handwritten digits, cut into two views."""
     out = out or next(path for i in count(1) if not (path := Path(f"dccmvc-demo-{i}")).exists())
-    with results(out, NAMES, force) as path_for:
+    with results(out, FIT, force) as path_for:
         params = {"n_clusters": 10, "random_state": seed}
         _run(dccmvc.load_digits(), params, out, path_for, None if no_report else _command(context))
-    _say_written(NAMES, out)
+    _say_written(FIT, out)
 
 
 def _say_written(names: list[str], out: Path) -> None:
@@ -116,6 +118,7 @@ def _run(
     path_for: Callable[[str], Path],
     command: list[str] | None,
     scheduler: str | None = None,
+    save_samples: bool = False,
 ) -> DCCMVC:
     """Fit and write the results. The report shows ``command``, and is skipped without one."""
     import pandas as pd
@@ -133,7 +136,7 @@ def _run(
     display.show_scores(summary["scores"])
     table = pd.DataFrame({"cluster": model.labels_, "confidence": model.confidence_.round(6)})
     dccmvc.io.write_table(table.set_axis(model.sample_ids_.rename("id")), path_for("clusters.csv"))
-    model.save(path_for("model.dccmvc"))
+    model.save(path_for("model.dccmvc"), samples=save_samples)
     path_for("summary.json").write_text(json.dumps(summary, indent=2) + "\n")
     if command:
         dccmvc.write_report(model, data, path_for("report.html"), command=command)

@@ -16,8 +16,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """
     target = Path(path)
     temporary = target.with_name(f".{secrets.token_hex(6)}.{target.name[-100:]}")
-    temporary.touch(exist_ok=False)
     try:
+        temporary.touch()
         mode = temporary.stat().st_mode  # os.umask can only be read by setting it, process-wide
         yield temporary
         temporary.chmod(mode)

@@ -15,6 +15,8 @@ from dccmvc.io.formats.stores import open_container
 from dccmvc.io.guards import reading, require
 from dccmvc.io.write.atomic import replacing
 
+HEADERS = 2**20  # bytes, ample for HDF5's own records of the new entries
+
 
 def add_to_obs(
     data: Any, ids: Any, labels: Any, confidence: Any, embedding: Any, key: str = "dccmvc"
@@ -75,6 +77,8 @@ def write_annotated_copy(
     add_to_obs(data, ids, labels, confidence, embedding, key)
     with replacing(target) as temporary:
         shutil.copyfile(source, temporary)
+        added = [*data.obs.values(), *data.obsm.values()]
+        _reserve(temporary, sum(values.nbytes for values in added) + HEADERS)
         with require("h5py", source).File(temporary, "r+") as file:
             if "obsm" not in file:
                 write(file, "obsm", {})
@@ -83,3 +87,11 @@ def write_annotated_copy(
                     write(file[group], name, values)
             order = [*file["obs"].attrs["column-order"], *data.obs]
             file["obs"].attrs["column-order"] = list(dict.fromkeys(order))
+
+
+def _reserve(path: Path, size: int) -> None:
+    """Take room at a file's end, since HDF5 crashes on a full disk. It gives back what is spare."""
+    with path.open("ab") as file:
+        file.write(bytes(size))
+        file.flush()
+        os.fsync(file.fileno())
