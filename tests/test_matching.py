@@ -52,6 +52,17 @@ def test_truth_in_a_report(mixed):
         report.gather(mixed, VIEWS, truth=TRUTH)
 
 
+def test_a_report_on_arrays_knows_the_fitted_ids(mixed):
+    arrays = {name: view.loc[mixed.sample_ids_].to_numpy() for name, view in VIEWS.items()}
+    assert report.gather(mixed, arrays, truth=pd.Series(TRUTH)).confusion.max().sum() == 200
+
+
+def test_a_report_needs_the_fitted_samples(mixed, tmp_path):
+    mixed.save(tmp_path / "m")
+    with pytest.raises(InputError, match="samples=True"):
+        report.gather(DCCMVC.load(tmp_path / "m"), VIEWS)
+
+
 def test_truth_and_batch_in_a_study():
     found = study.scores(model(), SHIFTED, pd.Series(TRUTH), seeds=[0], batch=pd.Series(BATCH))
     assert found.runs["ACC"].tolist() == [1]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from dccmvc import InputError
+from dccmvc import InputError, read_views
 from dccmvc.views import as_views, by_sample
 
 pa = pytest.importorskip("pyarrow")
@@ -95,7 +95,8 @@ def test_dask_partitions_that_each_count_from_zero_have_no_ids(dd, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_a_mudata_gives_the_order_of_its_cells():
+@pytest.mark.parametrize("from_file", [False, True])
+def test_a_mudata_gives_the_order_of_its_cells(from_file, tmp_path):
     anndata, mudata = pytest.importorskip("anndata"), pytest.importorskip("mudata")
 
     def modality(name, rows):
@@ -105,7 +106,9 @@ def test_a_mudata_gives_the_order_of_its_cells():
 
     members = {"hto": [4, 3, 2, 1, 0], "rna": [0, 1, 2], "prot": [3, 1, 2]}
     data = mudata.MuData({name: modality(name, rows) for name, rows in members.items()})
-    views = as_views(data)
+    if from_file:
+        data.write(tmp_path / "cells.h5mu")
+    views = read_views(tmp_path / "cells.h5mu") if from_file else as_views(data)
     assert list(views) == ["rna", "prot"]
     assert list(views.ids) == list(data.obs_names) == ["c4", "c3", "c2", "c1", "c0"]
     assert views.take(np.arange(5))["rna"].values.ravel().tolist() == [2, 1, 0]

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.errors import InputError
 from dccmvc.io import Dataset, Reading
-from dccmvc.views import by_sample
+from dccmvc.views import Rows, by_sample
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -27,6 +27,11 @@ def as_dataset(
 ) -> Dataset:
     """The data as a ``Dataset``, checked to hold the fitted samples and views."""
     check_is_fitted(model)
+    if not hasattr(model, "sample_ids_"):
+        raise InputError(
+            "A report describes a fit, and this model was saved without its samples. Report "
+            "before saving, or save with samples=True."
+        )
     if not isinstance(data, Dataset):
         views = model.match_views(data)
         readings = {name: Reading(name, "memory", False, False, (), ()) for name in views}
@@ -42,6 +47,8 @@ def as_dataset(
             f"{len(model.view_names_)} view(s) that the model was fitted on, in the same order."
         )
     rows = data.views.rows
+    if ids is None and (named := Rows.of(rows.name, fitted)).ids is not None:
+        rows = named
     if truth is not None:
         data = replace(data, truth=by_sample("truth", truth, rows), truth_source="memory")
     if batch is not None:

@@ -92,9 +92,9 @@ def sensitivity(
         raise InputError(f"factors must be numbers from 0, not {steps}.")
     trials = Trials(model, X, truth, seeds, batch, callbacks)
     unchanged = trials.run()  # first, since a fit checks the preset and the weights
+    preset = PRESETS[model.preset] if isinstance(model.preset, str) else model.preset
     own = tuple(
-        getattr(PRESETS[model.preset] if getattr(model, name) is None else model, name)
-        for name in WEIGHTS
+        getattr(preset if getattr(model, name) is None else model, name) for name in WEIGHTS
     )
 
     @cache

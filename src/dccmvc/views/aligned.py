@@ -34,7 +34,7 @@ class Views(Mapping[str, View]):
     """Views by name, with their rows matched.
 
     Rows are matched by the rule in ``matching``. Those with IDs form a union, in order of first
-    appearance.
+    appearance; the modalities of one MuData keep the order of its ``obs_names``.
 
     Args:
         views: The tables.
@@ -98,10 +98,13 @@ class Views(Mapping[str, View]):
     def rows(self) -> Rows:
         """The samples, to match a batch, a truth or other values to."""
         numbered = self.ids is None and any(view.numbered for view in self.values())
-        one_order = self._order_is_known or all(
-            (np.diff(at[at >= 0]) > 0).all() for at in self._rows.values()
-        )
+        one_order = self._order_is_known or self.orders_agree
         return Rows("the samples", self.n_rows, self.ids, numbered, one_order)
+
+    @property
+    def orders_agree(self) -> bool:
+        """Whether each view lists its samples in the order of ``ids``."""
+        return all((np.diff(at[at >= 0]) > 0).all() for at in self._rows.values())
 
     def in_known_order(self) -> Views:
         """These views, to go with values that have been put in the samples' order."""
@@ -196,6 +199,9 @@ def _identified(views: list[View]) -> list[View]:
 
 def _union(views: list[View]) -> pd.Index | None:
     named = [view.ids for view in views if view.ids is not None]
+    order = views[0].order
+    if order is not None and all(order.equals(view.order) for view in views):
+        named.insert(0, order)
     if all(ids.equals(named[0]) for ids in named[1:]):
         return named[0] if named else None
     return named[0].append(named[1:]).unique()

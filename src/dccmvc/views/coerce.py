@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import pandas as pd
-
 from dccmvc.errors import InputError
 from dccmvc.views.aligned import Views
 from dccmvc.views.groups import split_columns
@@ -40,7 +38,7 @@ def as_views(source: Any, names: list[str] | None = None, groups: Any = None) ->
         found = list(modalities(source))
         fitted = [m.view for m in found if m.view.name in (names or ())]
         views = fitted or [m.view for m in found if not m.held_back]
-        return Views(views, require_overlap=names is None, order=_cells(source, views))
+        return Views(views, require_overlap=names is None)
     if not holds_views(source):
         source = [source]
     if not isinstance(source, Mapping):
@@ -53,13 +51,6 @@ def as_views(source: Any, names: list[str] | None = None, groups: Any = None) ->
         source = dict(zip(names or own, source, strict=True))
     tables = [_one_view(str(name), table) for name, table in source.items() if table is not None]
     return Views(tables, require_overlap=names is None, order_is_known=False)
-
-
-def _cells(data: Any, views: list[View]) -> pd.Index:
-    """``obs_names``, then any cells that a modality has gained since its MuData was updated."""
-    cells = pd.Index(data.obs_names, dtype=object)
-    others = [view.ids for view in views if view.ids is not None and not view.ids.equals(cells)]
-    return cells.append(others).unique() if others else cells
 
 
 def _one_view(name: str, table: Any) -> View:

@@ -28,7 +28,7 @@ def tasks(
         bounds = np.unique(np.r_[0, np.cumsum(lead.chunks[0])])
     else:
         bounds = np.r_[0 : views.n_rows : max(1, TASK_CELLS // views.cells_per_row), views.n_rows]
-    bare = {name: replace(view, ids=None, words=None) for name, view in views.items()}
+    bare = {name: replace(view, ids=None, words=None, order=None) for name, view in views.items()}
     stores = {
         n: delayed(v, traverse=False) for n, v in bare.items() if not (v.in_memory or v.is_dask)
     }

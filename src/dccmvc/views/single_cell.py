@@ -52,10 +52,16 @@ def is_single_cell(source: Any) -> bool:
 
 def modalities(data: Any, name: str = "X") -> Iterator[Modality]:
     """Each modality's ``X``, split by feature type, and the matrices in ``obsm``."""
+    order = None if getattr(data, "mod", None) is None else pd.Index(data.obs_names, dtype=object)
+    for found in _matrices(data, name):
+        yield replace(found, view=replace(found.view, order=order))
+
+
+def _matrices(data: Any, name: str) -> Iterator[Modality]:
     members = getattr(data, "mod", None)
     if members is not None:
         for key, member in members.items():
-            yield from modalities(member, key)
+            yield from _matrices(member, key)
     else:
         yield from main_matrix(data, name)
     for key, table in data.obsm.items():

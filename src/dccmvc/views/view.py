@@ -59,6 +59,7 @@ class View:
             named ``column=level``.
         words: Those category columns as they were typed.
         numbered: Whether the table had pandas' default index, which can come to count as IDs.
+        order: The ``obs_names`` of the MuData that the table is a modality of.
     """
 
     name: str
@@ -69,6 +70,7 @@ class View:
     categories: dict[str, list[str]] = field(default_factory=dict)
     words: pd.DataFrame | None = None
     numbered: bool = False
+    order: pd.Index | None = None
 
     def __post_init__(self) -> None:
         shape = self.data.shape
