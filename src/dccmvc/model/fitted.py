@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError, examples, option
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
@@ -121,7 +121,7 @@ class Model:
         if batch is None:
             raise InputError(
                 f"The model was fitted with batches ({examples(self.preparation.batch_names)}), so "
-                "new rows need theirs too. Pass batch= (--batch)."
+                f"new rows need theirs too. Pass {option('batch')}."
             )
         codes, names = batch_codes(batch, views.rows)
         return Samples(views, *self.preparation.covering(views, codes, names))

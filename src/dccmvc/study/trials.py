@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from dccmvc import metrics
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.views import Views, as_views, by_sample
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Trials:
     def run(self, **changes: Any) -> pd.DataFrame:
         """A row of scores for each seed. The arguments are those of ``fit``."""
         if self.truth is None:
-            raise InputError("This study needs true labels to score with. Give truth (--truth).")
+            raise InputError(f"This study needs true labels to score with. Give {option('truth')}.")
         return pd.DataFrame([self._run(seed, changes) for seed in self.seeds])
 
     def _run(self, seed: int, changes: dict[str, Any]) -> dict[str, float]:
