@@ -107,7 +107,8 @@ def test_a_mudata_gives_the_order_of_its_cells(from_file, tmp_path):
     members = {"hto": [4, 3, 2, 1, 0], "rna": [0, 1, 2], "prot": [3, 1, 2]}
     data = mudata.MuData({name: modality(name, rows) for name, rows in members.items()})
     if from_file:
-        data.write(tmp_path / "cells.h5mu")
+        with anndata.settings.override(allow_write_nullable_strings=True):  # for pandas 3
+            data.write(tmp_path / "cells.h5mu")
     views = read_views(tmp_path / "cells.h5mu") if from_file else as_views(data)
     assert list(views) == ["rna", "prot"]
     assert list(views.ids) == list(data.obs_names) == ["c4", "c3", "c2", "c1", "c0"]
