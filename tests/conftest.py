@@ -1,8 +1,7 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import settings
 
+from benchmarks.data import FOLDER
 from dccmvc import DCCMVC
 from dccmvc.cli import main
 from tests.planted import base
@@ -14,10 +13,9 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("needs the public data in ../shared/data, which is absent")
-    return folder
+    if not FOLDER.is_dir():
+        pytest.skip(f"needs the public data in {FOLDER}; set DCCMVC_DATA")
+    return FOLDER
 
 
 @pytest.fixture(scope="session")

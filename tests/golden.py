@@ -8,7 +8,6 @@ import sys
 import warnings
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -109,6 +108,8 @@ CASES = {
     for make in (numbers, counts, normalised, bags, wide, categories, gaps, batches, paper)
 }
 
+SINCE = {}  # the first format that has a case, where that is not 1
+
 
 def case(name):
     return CASES[name](np.random.RandomState(0))
@@ -137,8 +138,9 @@ def write(folder):
         own = case(name)
         views, batch = own.rows(FITTED)
         params = {"n_clusters": 3, "n_components": None if name == "paper" else 5} | own.params
-        with mock.patch.dict(PRESETS, paper=replace(PRESETS["paper"], **small)):
-            model = DCCMVC(**params, random_state=0).fit(views, batch=batch)
+        if name == "paper":
+            params["preset"] = replace(PRESETS["paper"], **small)
+        model = DCCMVC(**params, random_state=0).fit(views, batch=batch)
         model.save(folder / f"{name}.dccmvc")
         np.savez_compressed(folder / f"{name}.npz", **answers(model, own))
 

@@ -43,7 +43,7 @@ def test_new_batches(tmp_path):
     old = batch != "s"
     by_id = pd.Series(batch, views["a"].index).sample(frac=1, random_state=0)
     DCCMVC(3, random_state=0).fit({v: x[old] for v, x in views.items()}, batch=by_id).save(
-        tmp_path / "m"
+        tmp_path / "m", samples=True
     )
     model = DCCMVC.load(tmp_path / "m")
     assert ari(truth, model.predict(views, batch=batch)) >= 0.95

@@ -24,7 +24,9 @@ if TYPE_CHECKING:
     from dccmvc.report import write_report as write_report
     from dccmvc.summary import describe_input as describe_input
     from dccmvc.summary import summarise as summarise
+    from dccmvc.training import Preset as Preset
     from dccmvc.training import Progress as Progress
+    from dccmvc.training import Stage as Stage
     from dccmvc.views import View as View
     from dccmvc.views import Views as Views
 
@@ -36,7 +38,9 @@ _HOMES = {
     "describe_input": "summary",
     "summarise": "summary",
     "ModelFileError": "errors",
+    "Preset": "training",
     "Progress": "training",
+    "Stage": "training",
     "plan_preparation": "preprocessing",
     "write_report": "report",
     "View": "views",

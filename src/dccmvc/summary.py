@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -63,6 +64,9 @@ def summarise(model: DCCMVC, data: Dataset) -> dict[str, Any]:
         "scores": None if data.truth is None else scores(data.truth, model.labels_),
         "view_weights": model.view_weights_,
         **describe_input(data, model.preparation_, model.missing_),
-        "settings": model.get_params(),
+        "settings": {
+            name: asdict(value) if name == "preset" and not isinstance(value, str) else value
+            for name, value in model.get_params().items()
+        },
         "version": dccmvc.__version__,
     }

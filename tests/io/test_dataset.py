@@ -94,7 +94,7 @@ def test_truth_that_cannot_be_found_says_what_there_is(frame, labels, write):
         read_dataset(a, truth=t)
     with pytest.raises(InputError, match=r"batch=.*'nope'.*'alpha'"):
         read_dataset(a, batch="nope")
-    with pytest.raises(InputError, match="no ID in common"):
+    with pytest.raises(InputError, match="None of the labelled IDs"):
         read_dataset(a, truth=write("u.csv", labels.rename("x{}".format)))
     with pytest.raises(InputError, match="3 values for 20 samples"):
         read_dataset(a, truth=write("v.txt", "1\n2\n1\n"))

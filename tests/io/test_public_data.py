@@ -1,13 +1,11 @@
 """Every public sample file reads with the right shapes."""
 
-from pathlib import Path
-
 import pytest
 
+from benchmarks.data import FOLDER
 from dccmvc import read_dataset
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
+pytestmark = pytest.mark.usefixtures("shared")
 
 # path: samples, the views' widths, classes
 EXPECTED = {
@@ -42,14 +40,14 @@ TRUTH = {"suite/BreastTCGA": "subtype", "suite/SNARE": "cell_line"}
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_shapes(name):
-    data = read_dataset(DATA / name, truth=TRUTH.get(name))
+    data = read_dataset(FOLDER / name, truth=TRUTH.get(name))
     widths = [view.shape[1] for view in data.views.values()]
     classes = None if data.truth is None else len(set(data.truth))
     assert (data.views.n_rows, widths, classes) == EXPECTED[name]
 
 
 def test_cll_needs_no_option():
-    data = read_dataset(DATA / "files/cll/cll_drugs.csv", DATA / "files/cll/cll_mutations.csv")
+    data = read_dataset(FOLDER / "files/cll/cll_drugs.csv", FOLDER / "files/cll/cll_mutations.csv")
     assert all(reading.transposed for reading in data.readings.values())
     assert data.views.n_rows == 200
     assert data.views.survey().table().loc["cll_drugs", "missing_rows"] == 16

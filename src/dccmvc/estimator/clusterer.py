@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 from numbers import Integral
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -27,10 +27,10 @@ from dccmvc.estimator.questions import Questions
 from dccmvc.model import fitting
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import settings_from
-from dccmvc.persistence import keys
+from dccmvc.persistence import model_file
 from dccmvc.persistence.checkpoints import Checkpoint
 from dccmvc.preprocessing import Plan, Prepared
-from dccmvc.training import Callback, choose_device, threads
+from dccmvc.training import Callback, Preset, choose_device, threads
 from dccmvc.views import Schema, Views
 from dccmvc.views.groups import column_groups
 
@@ -45,7 +45,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
 
     Args:
         n_clusters: A number, or ``"auto"`` to choose it from the data.
-        preset: ``"default"``, or ``"paper"`` for the published recipe.
+        preset: ``"default"``, ``"paper"`` for the published recipe, or a ``Preset`` of your own.
         views: The column groups of one 2-D ``X``: a dict or a list of slices, positions or names.
         kinds: A view's kind, by its name, where detection should not decide.
         view_weights: A view's weight, by its name, in place of the learned one.
@@ -83,7 +83,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         self,
         n_clusters: int | str = "auto",
         *,
-        preset: str = "default",
+        preset: str | Preset = "default",
         views: Mapping[str, Any] | Sequence[Any] | None = None,
         kinds: Mapping[str, str] | Sequence[str] | None = None,
         view_weights: Mapping[str, float] | Sequence[float] | None = None,
@@ -194,12 +194,15 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         check_is_fitted(self)
         return to_views(self, X, self.views, self.view_names_)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, whole or not at all."""
+    def save(self, path: str | os.PathLike[str], *, samples: bool = False) -> None:
+        """Write the model to one file, whole or not at all.
+
+        Args:
+            samples: Also keep the fitted samples' IDs, labels and confidence.
+        """
         check_is_fitted(self)
-        record = fitting.Record(
-            **{f.name: getattr(self, f"{f.name}_") for f in fields(fitting.Record)}
-        )
+        if samples and not hasattr(self, "labels_"):
+            raise InputError("This model was loaded from a file without samples: it has none.")
         params = self.get_params() | {"views": column_groups(self.views), "device": "auto"}
         if not isinstance(self.random_state, Integral):
             params["random_state"] = None
@@ -209,14 +212,18 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
             "n_features_in_": getattr(self, "n_features_in_", None),
             "feature_names_in_": None if names is None else list(names),
         }
-        keys.save(path, self.model_, record, front)
+        own = self._gather(fitting.SampleResults) if samples else None
+        record = self._gather(fitting.Record)
+        model_file.save(path, model_file.Saved(front, self.model_, record, own))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], device: str = "auto") -> Self:
         """Read a saved model. No code in the file can run."""
-        model, record, front = keys.load(path)
+        saved = model_file.load(path)
+        model, front = saved.model, saved.estimator
         self = cls(**front["params"] | {"device": device})
-        self._adopt(replace(model, network=model.network.to(choose_device(device))), record)
+        model = replace(model, network=model.network.to(choose_device(device)))
+        self._adopt(model, saved.record, saved.samples)
         if front["n_features_in_"] is not None:
             self.n_features_in_ = front["n_features_in_"]
         if front["feature_names_in_"] is not None:
@@ -232,9 +239,24 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def _adopt(self, model: Model, record: fitting.Record) -> None:
-        for field in fields(record):
-            setattr(self, f"{field.name}_", getattr(record, field.name))
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if "model_" in vars(self) and name[:-1] in fitting.SampleResults.__annotations__:
+                raise AttributeError(
+                    f"This model was saved without its samples, so it has no {name}. Call "
+                    "assign(X) for their results, or save with samples=True."
+                )
+            return object.__getattribute__(self, name)
+
+    def _gather(self, record: Any) -> Any:
+        return record(**{field.name: getattr(self, f"{field.name}_") for field in fields(record)})
+
+    def _adopt(
+        self, model: Model, record: fitting.Record, samples: fitting.SampleResults | None
+    ) -> None:
+        for name, value in (vars(record) | (vars(samples) if samples else {})).items():
+            setattr(self, f"{name}_", value)
         self.model_ = model
         self.n_clusters_ = model.network.n_clusters
         self.view_names_ = list(model.schemas)

@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from dccmvc.analysis import annotation, certainty, encoding, imputation, markers, retrieval
 from dccmvc.errors import DataWarning, InputError
 from dccmvc.model.fitted import Model, Samples
+from dccmvc.model.settings import by_view
 from dccmvc.training import serial_numpy, threads
 from dccmvc.views import Views
 
@@ -25,6 +26,7 @@ class Questions(BaseEstimator, ABC):
 
     model_: Model
     n_jobs: int | None
+    view_weights: Any
 
     @abstractmethod
     def _samples(self, X: Any, batch: ArrayLike | None) -> Samples: ...
@@ -67,14 +69,11 @@ class Questions(BaseEstimator, ABC):
                 "views": None,
                 "random_state": seed,
             }
-            for name in ("kinds", "view_weights"):
-                if (given := getattr(self, name)) is not None:
-                    pairs = (
-                        given.items()
-                        if isinstance(given, Mapping)
-                        else zip(self.model_.schemas, given, strict=True)
-                    )
-                    params[name] = {view: value for view, value in pairs if view in views}
+            transforms = self.model_.preparation.transforms
+            if all(transform.axes is not None for transform in transforms.values()):
+                params["kinds"] = {name: transforms[name].kind for name in views}
+            weights = by_view("view_weights", self.view_weights, list(transforms))
+            params["view_weights"] = {name: weights[name] for name in views if name in weights}
             with warnings.catch_warnings(action="ignore", category=DataWarning):
                 return clone(self).set_params(**params).fit(views, batch=own).labels_
 

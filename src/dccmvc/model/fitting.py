@@ -24,13 +24,19 @@ MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded 
 
 
 @dataclass(frozen=True)
-class Record:
-    """What a fit found about its own samples. Each field is an attribute of the estimator."""
+class SampleResults:
+    """What a fit found about each of its samples. Each field is an attribute of the estimator."""
 
     sample_ids: pd.Index
     labels: np.ndarray
     confidence: np.ndarray
     seed_labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a fit found as a whole, naming no sample. Its fields are attributes too."""
+
     seed_merits: dict[str, float]
     history: pd.DataFrame
     missing: pd.DataFrame
@@ -44,7 +50,7 @@ def fit(
     settings: Settings,
     callbacks: Sequence[Callback] = (),
     checkpoint: Keeper | None = None,
-) -> tuple[Model, Record]:
+) -> tuple[Model, Record, SampleResults]:
     def report(stage: str) -> None:
         for callback in callbacks:
             callback(Progress(stage, 0, 1))
@@ -88,17 +94,14 @@ def fit(
     seed_labels[rows] = draft.labels if draft else -1
     if checkpoint:
         checkpoint.remove()
-    return model, Record(
-        sample_ids=samples.ids,
-        labels=labels,
-        confidence=confidence,
-        seed_labels=seed_labels,
+    record = Record(
         seed_merits=draft.merits if draft else {},
         history=trainer.history,
         missing=survey.table(),
         k_evidence=count.evidence if count else None,
         has_clear_groups=count.is_clear if count else None,
     )
+    return model, record, SampleResults(samples.ids, labels, confidence, seed_labels)
 
 
 def _draft(

@@ -23,7 +23,7 @@ from dccmvc.views import Block
 
 NARROW = 600  # a view up to this wide has its own columns among its features
 COLUMN_BUDGET = 1000  # of such columns over all views, narrowest view first
-PENALTIES = np.logspace(-4, 3, 29)[:, None]
+FLAG_SIZE = 3.0
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,22 @@ class Imputer:
     """The features' means in each cluster, and their covariance within clusters over ``n_rows``.
 
     After the views' features comes a flag for each batch of the fit, if it had any.
+
+    Attributes:
+        penalties: The ridge penalties to choose among.
+        bands: Where the target's principal components are cut into bands with a penalty each.
+        shrinkage: A factor on the penalty for single cells.
+        flag_size: The value of a batch's flag.
     """
 
     features: dict[str, Features]
     means: np.ndarray
     covariance: np.ndarray
     n_rows: int
+    penalties: np.ndarray = field(default_factory=lambda: np.logspace(-4, 3, 29))
+    bands: list[int] = field(default_factory=lambda: [6, 62])
+    shrinkage: float = 0.15
+    flag_size: float = FLAG_SIZE
 
     @classmethod
     def fit(
@@ -56,7 +66,7 @@ class Imputer:
             values.append(np.zeros((len(data), own.shape[1]), np.float32))
             values[-1][rows] = own
             known.append(np.broadcast_to(rows[:, None], values[-1].shape))
-        flags = _flags(batch, int(batch.max()) + 1 if batch.any() else 0)
+        flags = FLAG_SIZE * _flags(batch, int(batch.max()) + 1 if batch.any() else 0)
         x, has = np.hstack([*values, flags]), np.hstack([*known, np.ones(flags.shape, bool)])
         labels = network.posterior(data).argmax(axis=1)
         members = (labels == np.arange(network.n_clusters)[:, None]).astype(np.float32)
@@ -93,7 +103,7 @@ class Filling:
         """The named views of these rows, whole, in the input's units."""
         imputer, owner = self.imputer, self.imputer.owner
         x = np.zeros((len(data), len(owner)), np.float32)
-        x[:, owner < 0] = _flags(batch, int((owner < 0).sum()))
+        x[:, owner < 0] = imputer.flag_size * _flags(batch, int((owner < 0).sum()))
         for v, ((name, features), parts) in enumerate(
             zip(imputer.features.items(), _parts(data, self.network), strict=True)
         ):
@@ -138,7 +148,7 @@ class Filling:
 
     def _regression(self, v: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         if (key := (v, source.tobytes())) not in self._solved:
-            self._solved[key] = ridge(self.imputer.covariance, self.imputer.n_rows, source, target)
+            self._solved[key] = ridge(self.imputer, source, target)
         return self._solved[key]
 
     def _cells(
@@ -159,7 +169,8 @@ class Filling:
         used = np.r_[np.flatnonzero(target), np.flatnonzero(source)]
         if (key := (~v, source.tobytes())) not in self._solved:
             covariance = self.imputer.covariance[np.ix_(used, used)].astype(float)
-            penalty = 1e-3 + 0.15 * covariance.diagonal().mean() * len(used) / self.imputer.n_rows
+            spread = covariance.diagonal().mean() * len(used) / self.imputer.n_rows
+            penalty = 1e-3 + self.imputer.shrinkage * spread
             self._solved[key] = np.linalg.inv(covariance + penalty * np.eye(len(used)))
         precision, x, means = self._solved[key], x[:, used], self.imputer.means[:, used]
         mean_pulls = means @ precision
@@ -175,21 +186,22 @@ class Filling:
         return own
 
 
-def ridge(covariance: np.ndarray, n: int, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The coefficients of ``target`` on ``source``, from a covariance over ``n`` rows.
+def ridge(imputer: Imputer, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The coefficients of ``target`` on ``source``.
 
-    Generalised cross-validation picks the penalty, apart for three bands of the target's principal
+    Generalised cross-validation picks the penalty, apart for each band of the target's principal
     components: the leading ones can be predicted well, and the last hardly at all.
     """
+    covariance, n, penalties = imputer.covariance, imputer.n_rows, imputer.penalties[:, None]
     spread, axes = np.linalg.eigh(covariance[np.ix_(source, source)].astype(float))
     variance, turn = np.linalg.eigh(-covariance[np.ix_(target, target)].astype(float))
     spread, cross = spread.clip(min=0), axes.T @ covariance[np.ix_(source, target)] @ turn
-    left = -variance - ((spread + 2 * PENALTIES) / (spread + PENALTIES) ** 2) @ cross**2
-    freedom = 1 - (1.05 * (spread / (spread + PENALTIES)).sum(axis=1, keepdims=True) + 1) / n
-    error = np.where(freedom > 0.2, left / freedom.clip(min=0.2) ** 2, 1e9 / PENALTIES)
-    band = np.digitize(np.arange(len(variance)), [6, 62])
-    best = (error @ np.eye(3)[band]).argmin(axis=0)[band]
-    return (axes @ (cross / (spread[:, None] + PENALTIES[best, 0])) @ turn.T).astype(np.float32)
+    left = -variance - ((spread + 2 * penalties) / (spread + penalties) ** 2) @ cross**2
+    freedom = 1 - (1.05 * (spread / (spread + penalties)).sum(axis=1, keepdims=True) + 1) / n
+    error = np.where(freedom > 0.2, left / freedom.clip(min=0.2) ** 2, 1e9 / penalties)
+    band = np.digitize(np.arange(len(variance)), imputer.bands)
+    best = (error @ np.eye(len(imputer.bands) + 1)[band]).argmin(axis=0)[band]
+    return (axes @ (cross / (spread[:, None] + penalties[best, 0])) @ turn.T).astype(np.float32)
 
 
 def _parts(data: Prepared, network: TrainedNetwork) -> list[list[np.ndarray]]:
@@ -201,4 +213,4 @@ def _parts(data: Prepared, network: TrainedNetwork) -> list[list[np.ndarray]]:
 
 
 def _flags(batch: np.ndarray, count: int) -> np.ndarray:
-    return 3 * (batch[:, None] == np.arange(count)).astype(np.float32)
+    return (batch[:, None] == np.arange(count)).astype(np.float32)

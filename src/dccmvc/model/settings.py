@@ -37,10 +37,10 @@ def settings_from(params: Mapping[str, Any], view_names: list[str], seed: int) -
             f"n_jobs must be None or a whole number other than 0, not {params['n_jobs']!r}."
         )
     preset = _preset(params)
-    kinds = _by_view("kinds", params["kinds"], view_names)
+    kinds = by_view("kinds", params["kinds"], view_names)
     if kinds and preset.n_components is None:
         raise InputError("kinds has no effect on the paper preset, which treats all views alike.")
-    weights = _by_view("view_weights", params["view_weights"], view_names)
+    weights = by_view("view_weights", params["view_weights"], view_names)
     for name, weight in weights.items():
         _check_number(f"view_weights[{name!r}]", weight, zero=True)
     if len(weights) == len(view_names) and not any(weights.values()):
@@ -49,8 +49,11 @@ def settings_from(params: Mapping[str, Any], view_names: list[str], seed: int) -
 
 
 def _preset(params: Mapping[str, Any]) -> Preset:
-    if not isinstance(name := params["preset"], str) or name not in PRESETS:
-        raise InputError(f"preset must be {' or '.join(map(repr, PRESETS))}, not {name!r}.")
+    given = params["preset"]
+    if not isinstance(preset := PRESETS.get(given) if isinstance(given, str) else given, Preset):
+        raise InputError(
+            f"preset must be {' or '.join(map(repr, PRESETS))}, or a Preset, not {given!r}."
+        )
     changes: dict[str, Any] = {}
     for key in ("n_components", "private_size", "batch_size"):
         if (value := params[key]) is not None:
@@ -72,12 +75,12 @@ def _preset(params: Mapping[str, Any]) -> Preset:
             length=max(1, round(stage.length * duration)),
             min_epochs=stage.min_epochs * duration,
         )
-        for stage in PRESETS[name].stages
+        for stage in preset.stages
     ]
-    return replace(PRESETS[name], stages=tuple(s for s in stages if s.terms), **changes)
+    return replace(preset, stages=tuple(s for s in stages if s.terms), **changes)
 
 
-def _by_view(parameter: str, given: Any, names: list[str]) -> dict[str, Any]:
+def by_view(parameter: str, given: Any, names: list[str]) -> dict[str, Any]:
     """A dict by view name, from one of those or from a list with a value for each view."""
     if given is None:
         return {}

@@ -16,7 +16,7 @@ from dccmvc.model.fitting import Record, SampleResults
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.nn import Architecture
-from dccmvc.persistence import frames
+from dccmvc.persistence import indexes
 from dccmvc.preprocessing import Preparation, ViewTransform
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.training import Preset, Stage, TrainedNetwork
@@ -34,7 +34,7 @@ class Form:
 
 PLAIN = Form(lambda value: value, lambda tree: tree)
 TUPLE = Form(list, tuple)
-TAGGED = Form(frames.to_tree, frames.from_tree)
+TAGGED = Form(indexes.to_tree, indexes.from_tree)
 
 
 def record(build: Callable[..., Any], *plain: str, **nested: Form) -> Form:

@@ -14,7 +14,6 @@ from dccmvc.preprocessing.kinds import is_wild
 from dccmvc.preprocessing.transform import ViewTransform
 from dccmvc.views import Block, Views
 
-MAX_LENGTH = 5.0  # a prepared row is cut back to this many times the usual length
 COLUMN_SPREAD = 0.55  # the usual deviation of a column, in views that keep their columns
 
 
@@ -59,6 +58,7 @@ class Preparation:
         lengths: The usual length that each view's rows are then given.
         batch_names: None for a fit without batches.
         anchors: Centres of the aligned rows, on which a new batch is laid.
+        max_length: A row is cut back to this many times the usual length.
     """
 
     transforms: dict[str, ViewTransform]
@@ -67,6 +67,7 @@ class Preparation:
     lengths: np.ndarray
     batch_names: list[str] | None = None
     anchors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    max_length: float = 5.0
 
     @classmethod
     def fit(
@@ -182,7 +183,7 @@ class Preparation:
         shifts = np.where(np.isnan(self.shifts), 0, self.shifts).astype(np.float32)
         x = raw.x - (shifts if shifts.shape[1] == 1 else shifts[:, batch])
         length = np.sqrt(np.einsum("vij,vij->vi", x, x))
-        scales = np.maximum(self.scales[:, None], length / MAX_LENGTH)
+        scales = np.maximum(self.scales[:, None], length / self.max_length)
         x *= (raw.present * self.lengths[:, None] / scales)[..., None]
         return replace(raw, x=x)
 

@@ -18,6 +18,7 @@ class ViewTransform:
     """Maps raw rows to scores, and scores back.
 
     Attributes:
+        steps: What is done, in words.
         axes: The principal axes as columns, or None where the scaled columns are the scores.
         mean: The mean scaled row.
         length: For a bag, the usual length of a row's scores before they are scaled to 1.
@@ -25,6 +26,7 @@ class ViewTransform:
     """
 
     kind: str
+    steps: str
     scaler: Scaler
     axes: np.ndarray | None = None
     mean: np.ndarray | None = None
@@ -39,7 +41,7 @@ class ViewTransform:
         scaler = Scaler.fit(x, kind)
         scaled = scaler(x)
         if components is None:
-            return cls(kind, scaler), m.dense(scaled)
+            return cls(kind, STEPS[kind], scaler), m.dense(scaled)
         axes = principal_axes(scaled, components, groups)
         mean = m.column_means(scaled).astype(np.float32)
         scores = scaled @ axes - mean @ axes
@@ -49,18 +51,13 @@ class ViewTransform:
         lengths = m.row_norms(scores)
         variance = np.square(m.row_norms(scaled)).mean() - mean @ mean
         retained = min(1.0, float(np.square(lengths).mean() / max(variance, 1e-12)))
-        self = cls(kind, scaler, axes, mean, float(np.median(lengths)), retained)
+        steps = f"{STEPS[kind]}, {axes.shape[1]} principal components"
+        self = cls(kind, steps, scaler, axes, mean, float(np.median(lengths)), retained)
         return self, self._finish(scores)
 
     @property
     def width(self) -> int:
         return len(self.scaler.weight) if self.axes is None else self.axes.shape[1]
-
-    @property
-    def steps(self) -> str:
-        """What was done, in words."""
-        steps = STEPS[self.kind]
-        return steps if self.axes is None else f"{steps}, {self.width} principal components"
 
     def __call__(self, x: Matrix) -> np.ndarray:
         scaled = self.scaler(x)

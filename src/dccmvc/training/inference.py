@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,11 +31,11 @@ class TrainedNetwork:
 
     @property
     def n_clusters(self) -> int:
-        return self.network.architecture.n_clusters
+        return self.architecture.n_clusters
 
     @property
     def private_size(self) -> int:
-        return self.network.architecture.private_size
+        return self.architecture.private_size
 
     @property
     def view_weights(self) -> list[float]:
@@ -43,13 +43,13 @@ class TrainedNetwork:
 
     @property
     def embedding_width(self) -> int:
-        a = self.network.architecture
+        a = self.architecture
         return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters
 
     @property
     def shared_width(self) -> int:
         """How many of the embedding's last columns mean the same from every view."""
-        return self.network.architecture.embedding_size + self.n_clusters
+        return self.architecture.embedding_size + self.n_clusters
 
     @property
     def device(self) -> torch.device:
@@ -78,7 +78,7 @@ class TrainedNetwork:
             shared = codes.log_shared.exp()
             return torch.cat([shared, codes.mean - shared @ self.network.private_offset], -1)
 
-        codes, k = self._by_block(run, data.x), self.network.architecture.n_clusters
+        codes, k = self._by_block(run, data.x), self.architecture.n_clusters
         return codes[..., :k], codes[..., k:]
 
     def decode(self, shared: np.ndarray, private: np.ndarray) -> np.ndarray:
@@ -134,23 +134,26 @@ class TrainedNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies travel as plain arrays, so a Dask worker without a GPU can take one."""
-        return self.from_state, (self.state(),)
+        return self.build, (self.architecture, self.weights, self.softness)
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "architecture": asdict(self.network.architecture),
-            "weights": {k: v.cpu().numpy() for k, v in self.network.state_dict().items()},
-            "softness": self.softness,
-        }
+    @property
+    def architecture(self) -> Architecture:
+        return self.network.architecture
+
+    @property
+    def weights(self) -> dict[str, np.ndarray]:
+        return {name: own.cpu().numpy() for name, own in self.network.state_dict().items()}
 
     @classmethod
-    def from_state(cls, state: dict[str, Any]) -> TrainedNetwork:
-        network = Network(Architecture(**state["architecture"]))
-        network.load_state_dict({k: torch.tensor(v) for k, v in state["weights"].items()})
-        return cls(network, state["softness"])
+    def build(
+        cls, architecture: Architecture, weights: dict[str, np.ndarray], softness: float
+    ) -> TrainedNetwork:
+        network = Network(architecture)
+        network.load_state_dict({name: torch.tensor(own) for name, own in weights.items()})
+        return cls(network, softness)
 
     def _points(self, hidden: Tensor) -> Tensor:
-        if self.network.architecture.embedding_size:
+        if self.architecture.embedding_size:
             return self.network.embed(hidden)
         return self.network.codes(hidden).mean
 
@@ -161,7 +164,7 @@ class TrainedNetwork:
     @torch.inference_mode()
     def _by_block(self, function: Callable[..., Tensor], *arrays: np.ndarray) -> np.ndarray:
         """Apply a function to ``(V, rows, ...)`` arrays, some rows at a time."""
-        device, a = self.device, self.network.architecture
+        device, a = self.device, self.architecture
         size = max(256, BLOCK_CELLS[device.type] // (len(a.widths) * max(a.encoder)))
         tensors = [torch.from_numpy(array).to(device, torch.float32) for array in arrays]
         blocks = zip(*(tensor.split(size, 1) for tensor in tensors), strict=True)

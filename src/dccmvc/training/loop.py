@@ -20,9 +20,9 @@ from dccmvc.training.hardware import mixed_precision
 from dccmvc.training.inference import TrainedNetwork
 from dccmvc.training.objective import Objective
 from dccmvc.training.optimiser import Adam
-from dccmvc.training.presets import TERMS, Preset, Stage
+from dccmvc.training.presets import ALL_TERMS, Preset, Stage
 
-COLUMNS = ("total", *TERMS, "NCE", "CE")
+COLUMNS = ("total", *ALL_TERMS)
 REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a drafted stage at which targets are revised
 K_MEANS_EPOCHS = 2  # how long targets from k-means stand
 MAX_DECAY = 3.0

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-TERMS = ("R", "P", "S", "SI", "CL")
+from dccmvc.errors import InputError, examples
+from dccmvc.parameters import check_numbers
+
+TERMS = ("R", "P", "S", "SI", "CL")  # the paper's, which the parameter ``terms`` chooses among
+ALL_TERMS = (*TERMS, "NCE", "CE")
 
 
 @dataclass(frozen=True)
@@ -28,10 +32,26 @@ class Stage:
     anneal: bool = False
     min_epochs: float = 0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "terms", tuple(self.terms))
+        check_numbers(self, "length")
+        if unknown := [term for term in self.terms if term not in ALL_TERMS]:
+            raise InputError(
+                f"Stage {self.name!r} has the term {examples(unknown)}; the terms are "
+                f"{', '.join(ALL_TERMS)}."
+            )
+        if self.teacher not in ("draft", "k-means", None) or (
+            "CE" in self.terms and not self.teacher
+        ):
+            raise InputError(
+                f"Stage {self.name!r} has the teacher {self.teacher!r}. Use 'draft' or 'k-means', "
+                "or None in a stage without CE."
+            )
+
 
 @dataclass(frozen=True)
 class Preset:
-    """Everything that tells one recipe from another.
+    """Everything that tells one recipe from another. The defaults are the default recipe.
 
     Attributes:
         n_components: Principal components for each view; None keeps the columns.
@@ -49,76 +69,52 @@ class Preset:
         fused: Use the fused Adam kernel.
     """
 
-    stages: tuple[Stage, ...]
-    unit: Literal["steps", "epochs"]
-    n_components: int | None
-    encoder: tuple[int, ...]
-    decoder: tuple[int, ...]
-    private_size: int
-    embedding_size: int
-    gain: float
-    batch_size: int
-    learning_rate: float
-    momentum: tuple[float, float]
-    alpha: float
-    beta: float
-    gamma: float
-    epsilon: float
-    omega: float
-    eta: float
-    temperature: float
-    teaching: float
-    averaged: bool
-    decode_rows: int | None
-    every_pair: bool
-    decay: float
-    max_rows: int
-    bfloat16: bool
+    stages: tuple[Stage, ...] = (
+        Stage("warm-up", ("NCE",), 30, noise=0.7),
+        Stage("train", ALL_TERMS, 100, noise=0.2, min_epochs=11, teacher="draft", anneal=True),
+    )
+    unit: Literal["steps", "epochs"] = "steps"
+    n_components: int | None = 40
+    encoder: tuple[int, ...] = (128,)
+    decoder: tuple[int, ...] = (64,)
+    private_size: int = 16
+    embedding_size: int = 32
+    gain: float = 3.0
+    batch_size: int = 256
+    learning_rate: float = 0.03
+    momentum: tuple[float, float] = (0.9, 0.99)
+    alpha: float = 3.0
+    beta: float = 0.003
+    gamma: float = 0.1
+    epsilon: float = 20.0
+    omega: float = 20.0
+    eta: float = 0.0
+    temperature: float = 0.5
+    teaching: float = 1.0
+    averaged: bool = False
+    decode_rows: int | None = 64
+    every_pair: bool = False
+    decay: float = 600.0
+    max_rows: int = 10_000
+    bfloat16: bool = False
     fused: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("stages", "encoder", "decoder", "momentum"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        check_numbers(
+            self, "private_size", "batch_size", "max_rows", "n_components", "decode_rows", "gain",
+            "learning_rate", "temperature", "encoder", "decoder",
+        )  # fmt: skip
+        if self.unit not in ("steps", "epochs") or not self.encoder:
+            raise InputError("A preset needs an encoder, and a unit of 'steps' or 'epochs'.")
+        if not self.embedding_size and any("NCE" in stage.terms for stage in self.stages):
+            raise InputError("NCE trains the embedding, so embedding_size must be above 0.")
 
     @property
     def is_drafted(self) -> bool:
         return any(stage.teacher == "draft" for stage in self.stages)
 
-
-DEFAULT = Preset(
-    stages=(
-        Stage("warm-up", ("NCE",), 30, noise=0.7),
-        Stage(
-            "train",
-            (*TERMS, "NCE", "CE"),
-            100,
-            noise=0.2,
-            min_epochs=11,
-            teacher="draft",
-            anneal=True,
-        ),
-    ),
-    unit="steps",
-    n_components=40,
-    encoder=(128,),
-    decoder=(64,),
-    private_size=16,
-    embedding_size=32,
-    gain=3.0,
-    batch_size=256,
-    learning_rate=0.03,
-    momentum=(0.9, 0.99),
-    alpha=3.0,
-    beta=0.003,
-    gamma=0.1,
-    epsilon=20.0,
-    omega=20.0,
-    eta=0.0,
-    temperature=0.5,
-    teaching=1.0,
-    averaged=False,
-    decode_rows=64,
-    every_pair=False,
-    decay=600.0,
-    max_rows=10_000,
-    bfloat16=False,
-)
 
 PAPER = Preset(
     stages=(
@@ -152,4 +148,4 @@ PAPER = Preset(
     bfloat16=True,
 )
 
-PRESETS = {"default": DEFAULT, "paper": PAPER}
+PRESETS = {"default": Preset(), "paper": PAPER}

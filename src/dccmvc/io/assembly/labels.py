@@ -1,7 +1,7 @@
 """Find the labels that ``truth`` or ``batch`` points to, and match them to the samples."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +15,7 @@ from dccmvc.io.options import Options, fold
 from dccmvc.io.tables.cells import to_labels
 from dccmvc.io.tables.identifiers import check_ids
 from dccmvc.io.tables.names import names_labels
-from dccmvc.views import Views
+from dccmvc.views import Rows, Views, locate
 
 Role = Literal["truth", "batch"]
 
@@ -143,21 +143,11 @@ def _fits_role(annotation: Annotation, pointer: Pointer) -> bool:
 
 def _in_order(annotation: Annotation, values: np.ndarray, views: Views, role: Role) -> np.ndarray:
     source = Pointer(role, annotation.path, annotation.name)
-    if annotation.ids is not None and views.ids is not None:
-        at = annotation.ids.get_indexer(views.ids)
-        if (at < 0).all():
-            raise InputError(
-                f"{source} has no ID in common with the views. Its IDs look like "
-                f"{examples(annotation.ids)}; theirs like {examples(views.ids)}. Spell them alike, "
-                f"or pass {option('transpose', 'VIEW')} for a view with its samples in columns."
-            )
-        return np.append(values, np.array([None]))[at]
-    orders = [view.ids for view in views.values() if view.ids is not None]
-    if len(values) != views.n_rows or not all(ids.equals(orders[0]) for ids in orders):
+    samples = replace(views.rows, one_order=views.orders_agree)
+    try:
+        at = locate(Rows(str(source), len(values), annotation.ids), samples)
+    except InputError as error:
         raise InputError(
-            f"{source} has {len(values)} values for {views.n_rows} samples. "
-            "Without IDs on both sides they are matched by position, which needs the same rows "
-            "in the same order in every file. Add an ID column, or check "
-            f"{option('header')} and {option('transpose')} for each file."
-        )
-    return values
+            f"{error} Check {option('header')} and {option('transpose', 'VIEW')} for each file."
+        ) from None
+    return np.append(values, np.array([None]))[at]

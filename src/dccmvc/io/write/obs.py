@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import InputError
 from dccmvc.io.formats.containers import read_element
 from dccmvc.io.formats.stores import open_container
 from dccmvc.io.guards import reading, require
 from dccmvc.io.write.atomic import replacing
+from dccmvc.views import Rows, locate
 
 HEADERS = 2**20  # bytes, ample for HDF5's own records of the new entries
 
@@ -40,12 +41,7 @@ def add_to_obs(
             f"Got {len(labels)} labels, {len(confidence)} confidences and {len(embedding)} "
             f"embedded rows for {len(own)} samples. They must be of the same samples."
         )
-    at = np.arange(len(cells)) if ids is None else own.get_indexer(cells)
-    if (at < 0).all():
-        raise InputError(
-            f"No sample is among obs_names. The IDs look like {examples(own)}; obs_names like "
-            f"{examples(cells)}."
-        )
+    at = locate(Rows("the results", len(own), own), Rows("obs_names", len(cells), cells))
     known = (at >= 0) & (labels[at] >= 0)
     categories = np.arange(labels.max() + 1).astype(str).astype(object)
     clusters = pd.Categorical.from_codes(np.where(known, labels[at], -1), categories)
