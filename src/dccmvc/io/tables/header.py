@@ -120,7 +120,8 @@ def _remarks(first: np.ndarray, bare: set[int], empty: set[int]) -> set[int]:
     """The rows that are comments, and the totals and sentences below the last sample."""
     full = (i for i in range(len(first)) if i not in bare and i not in empty)
     usual = text_of(first[next(full, 0)])
-    remarks = {i for i in bare if text_of(first[i])[0] == "#" and usual[:1] != "#"}
+    # One word after a # may be the ID of a sample that has no values.
+    remarks = {i for i in bare if re.match(r"#.*\s", text_of(first[i])) and usual[:1] != "#"}
     for i in range(len(first) - 1, 0, -1):
         text = text_of(first[i])
         is_prose = text.count(" ") > usual.count(" ") or not re.search(r"\w", text)
