@@ -34,6 +34,30 @@ class Schema:
     width: int
     columns: list[str] | None = None
     categories: dict[str, list[str]] = field(default_factory=dict)
+    texts: dict[str, list[str]] = field(default_factory=dict)
+
+    def blocks(self) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
+        """The positions of the numbers, of each category's flags and of each text's word counts.
+
+        >>> columns = ["sex=f", "sex=m", "age", "note: ill"]
+        >>> Schema("a", 4, columns, {"sex": ["f", "m"]}, {"note": ["ill"]}).blocks()
+        (array([2]), [array([0, 1])], [array([3])])
+        """
+        if not (self.categories or self.texts):
+            return np.arange(self.width), [], []
+        where = {name: j for j, name in enumerate(self.columns or ())}
+        flags = [flag_names(*pair) for pair in self.categories.items()]
+        counts = [count_names(*pair) for pair in self.texts.items()]
+        at = [np.array([where[name] for name in names], np.intp) for names in flags + counts]
+        return np.delete(np.arange(self.width), np.hstack(at)), at[: len(flags)], at[len(flags) :]
+
+
+def flag_names(column: str, levels: list[str]) -> list[str]:
+    return [f"{column}={level}" for level in levels]
+
+
+def count_names(column: str, words: list[str]) -> list[str]:
+    return [f"{column}: {word}" for word in words]
 
 
 @dataclass(frozen=True)
@@ -60,6 +84,8 @@ class View:
         words: Those category columns as they were typed.
         numbered: Whether the table had pandas' default index, which can come to count as IDs.
         order: The ``obs_names`` of the MuData that the table is a modality of.
+        texts: The vocabulary of each free-text column, which ``data`` holds as counts named
+            ``column: word``.
     """
 
     name: str
@@ -71,6 +97,7 @@ class View:
     words: pd.DataFrame | None = None
     numbered: bool = False
     order: pd.Index | None = None
+    texts: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         shape = self.data.shape
@@ -103,7 +130,7 @@ class View:
 
     @property
     def schema(self) -> Schema:
-        return Schema(self.name, self.shape[1], self.columns, self.categories)
+        return Schema(self.name, self.shape[1], self.columns, self.categories, self.texts)
 
     @property
     def cells_per_row(self) -> int:
