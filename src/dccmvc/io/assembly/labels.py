@@ -12,10 +12,10 @@ from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Annotation, Contents, Part, Table
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options, fold
-from dccmvc.io.tables.cells import to_labels
 from dccmvc.io.tables.identifiers import check_ids
-from dccmvc.io.tables.names import names_labels
 from dccmvc.views import Rows, Views, locate
+from dccmvc.views.cells import to_labels
+from dccmvc.views.names import names_labels
 
 Role = Literal["truth", "batch"]
 

@@ -15,8 +15,8 @@ from dccmvc.io.contents import Contents, Origin, Table, stem
 from dccmvc.io.formats.text import UTF_8, TextFile, not_text, scan
 from dccmvc.io.guards import check_fits, unpacked_size
 from dccmvc.io.options import Options
-from dccmvc.io.tables.cells import NO_NUMBER, decimal_mark, sort_of
 from dccmvc.io.tables.header import HEAD_ROWS, PROBED, Layout, Row, find_layout, trim
+from dccmvc.views.cells import NO_NUMBER, decimal_mark, sort_of
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 WIDE = 500  # with more columns, pandas' small chunks of rows cost more time than they save

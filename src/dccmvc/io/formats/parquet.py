@@ -10,7 +10,7 @@ from dccmvc.io.contents import ON_DISK, Contents, Origin, Table, stem
 from dccmvc.io.formats.stores import ParquetRows
 from dccmvc.io.guards import check_fits, require
 from dccmvc.io.options import Options, fold
-from dccmvc.io.tables.names import names_ids, names_labels
+from dccmvc.views.names import names_ids, names_labels
 
 
 def read_parquet(path: Path, options: Options) -> Contents:

@@ -15,7 +15,7 @@ from dccmvc.io.formats.tenx import is_10x_folder, read_10x_folder
 from dccmvc.io.formats.workbook import read_workbook
 from dccmvc.io.guards import reading
 from dccmvc.io.options import Options
-from dccmvc.io.tables.names import names_annotations
+from dccmvc.views.names import names_annotations
 
 Format = tuple[str, Callable[[Path, Options], Contents]]
 

@@ -12,8 +12,8 @@ from dccmvc.io.formats.arrays import load_mtx
 from dccmvc.io.formats.stores import ContainerRows
 from dccmvc.io.guards import check_fits, reading
 from dccmvc.io.options import Options
-from dccmvc.io.tables.cells import to_texts
 from dccmvc.views import View
+from dccmvc.views.cells import to_texts
 from dccmvc.views.single_cell import split_by_type
 from dccmvc.views.wrap import as_view
 

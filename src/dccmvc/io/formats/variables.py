@@ -13,8 +13,8 @@ from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Annotation, Contents, Origin, Part
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options
-from dccmvc.io.tables.cells import to_texts
-from dccmvc.io.tables.names import names_ids, names_labels
+from dccmvc.views.cells import to_texts
+from dccmvc.views.names import names_ids, names_labels
 from dccmvc.views.wrap import as_view
 
 

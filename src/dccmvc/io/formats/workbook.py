@@ -11,8 +11,8 @@ from dccmvc.io.contents import Contents, Origin, Table, stem
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.guards import check_fits, require
 from dccmvc.io.options import Options
-from dccmvc.io.tables.cells import decimal_mark, text_of
 from dccmvc.io.tables.header import HEAD_ROWS, find_layout, trim
+from dccmvc.views.cells import decimal_mark, text_of
 
 _UNNAMED = ("Sheet", "Tabelle", "Feuil", "Hoja", "Foglio", "Blad", "Planilha", "Лист")
 

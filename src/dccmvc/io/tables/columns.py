@@ -10,11 +10,11 @@ import pandas as pd
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Origin, Part, Table
 from dccmvc.io.options import Options, features, fold
-from dccmvc.io.tables.cells import to_labels, to_numbers, to_texts
 from dccmvc.io.tables.identifiers import FEW, SAMPLE, check_ids
-from dccmvc.io.tables.names import names_annotations, names_ids, names_labels
 from dccmvc.views import Schema, View
+from dccmvc.views.cells import to_labels, to_numbers, to_texts
 from dccmvc.views.frames import frame_view
+from dccmvc.views.names import names_annotations, names_ids, names_labels
 
 _YES_NO = {"yes", "no", "y", "n", "t", "f", "none"}
 

@@ -11,8 +11,8 @@ import pandas as pd
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Origin, Table
 from dccmvc.io.options import Options, features, fold
-from dccmvc.io.tables.cells import number, sort_of, text_of
-from dccmvc.io.tables.names import names_ids, names_rows
+from dccmvc.views.cells import number, sort_of, text_of
+from dccmvc.views.names import names_ids, names_rows
 
 HEAD_ROWS = 100
 PROBED = 60  # the columns whose cells decide the layout

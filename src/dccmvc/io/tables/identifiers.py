@@ -9,10 +9,10 @@ import pandas as pd
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Table
 from dccmvc.io.options import Options, features, fold
-from dccmvc.io.tables.cells import sort_of, to_texts
-from dccmvc.io.tables.names import names_ids, names_labels, names_rows, names_samples
 from dccmvc.views import View
 from dccmvc.views.aligned import MIN_OVERLAP
+from dccmvc.views.cells import sort_of, to_texts
+from dccmvc.views.names import names_ids, names_labels, names_rows, names_samples
 
 SAMPLE = 1000  # the cells of a column that decide what it holds
 FEW = 10  # with fewer rows, different whole numbers say nothing

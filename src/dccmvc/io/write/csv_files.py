@@ -5,8 +5,8 @@ import os
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from dccmvc.io.tables.cells import escape
 from dccmvc.io.write.atomic import replacing
+from dccmvc.views.cells import escape
 
 
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
