@@ -1,204 +1,297 @@
-"""Every peer beside dccmvc, on the suite. Needs ``pip install -r benchmarks/requirements.txt``.
+"""Each family's usual methods, each with its usual preparation of the raw tables.
 
-Peers get dccmvc's prepared views, and their times leave the preparation out; dccmvc's includes it.
+They are given K and never the labels. Needs ``pip install -r benchmarks/requirements.txt``.
 """
 
-import argparse
 import contextlib
 import io
-import signal
 import warnings
-from pathlib import Path
+from collections.abc import Callable
+from unittest import mock
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from sklearn.cluster import KMeans, SpectralClustering
+from scipy import sparse
+from sklearn.cluster import KMeans, SpectralClustering, spectral_clustering
+from sklearn.decomposition import PCA
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.impute import KNNImputer
+from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.utils import check_array
 
 from benchmarks import data
-from benchmarks.suite import timed
-from benchmarks.tables import SEEDS, show
-from dccmvc import DCCMVC
+from benchmarks.data import Case
 from dccmvc.metrics import scores
-from dccmvc.views import as_views
 
-SINGLE_CELL = ("PBMC10k", "SNARE")
-SLOW = ("SCM", "MFLVC", "WNN")
+SLOW = {("cells", "WNN"), ("media", "SNF")}  # these run for seed 0 only
+SNF_MAX_ROWS = 2000  # its time grows with the cube of the rows
+NEIGHBOURS = 15
 
-
-def k_means(views, k, seed):
-    return KMeans(k, n_init=10, random_state=seed).fit_predict(np.hstack(views))
-
-
-def spectral(views, k, seed):
-    model = SpectralClustering(k, affinity="nearest_neighbors", n_neighbors=15, random_state=seed)
-    return model.fit_predict(np.hstack(views))
+# What the owner of a table knows about it, by the view's name.
+ANTIBODIES = {"adt", "protein"}
+ABUNDANCES = {"genes", "metabolites", "species", "taxa"}
+MIXED_UNITS = {"chemistry", "ephys", "morph"}
 
 
-def polyclustx(name):
-    def run(views, k, seed):
-        from polyclustx import get_model
-
-        extra = {"embedding_dim": k + 1} if name == "lmgec" else {}
-        return get_model(name)(n_clusters=k, random_state=seed, **extra).fit_predict(views)
-
-    return run
+def _is_counts(x: np.ndarray) -> bool:
+    return bool(x.min() >= 0 and (x == x.round()).all())
 
 
-def mofa(views, k, seed):
-    from mofapy2.run.entry_point import entry_point
-
-    model = entry_point()
-    model.set_data_options(scale_views=True)
-    model.set_data_matrix([[view.astype(float)] for view in views], ["gaussian"] * len(views))
-    model.set_model_options(factors=min(max(10, k), 30))
-    model.set_train_options(iter=100, convergence_mode="fast", seed=seed + 1, quiet=True)
-    model.build()
-    model.run()
-    return k_means([model.model.nodes["Z"].getExpectation()], k, seed)
+def _is_components(view) -> bool:
+    return isinstance(view, pd.DataFrame) and view.columns.str.fullmatch(r"(PC|LSI)\d+").all()
 
 
-def wnn(views, k, seed):
-    """muon's weighted nearest neighbours, with Leiden's resolution bisected to give K groups."""
+def _standardised(x: np.ndarray) -> np.ndarray:
+    return StandardScaler().fit_transform(x)
+
+
+def _unit_variance(x: np.ndarray) -> np.ndarray:
+    return x / (np.sqrt(x.var(axis=0).sum()) or 1)
+
+
+def _each_view(case: Case, prepare: Callable) -> list[np.ndarray]:
+    """``prepare(name, x)`` on the rows that each view has; absent rows stay NaN."""
+    views = []
+    for name, view in case.views.items():
+        x = data.dense(view).astype(np.float32)
+        present = ~np.isnan(x).all(axis=1)
+        values = prepare(name, x[present])
+        views.append(np.full((len(x), values.shape[1]), np.nan, np.float32))
+        views[-1][present] = values
+    return views
+
+
+def _imputed(views: list[np.ndarray]) -> list[np.ndarray]:
+    """A row that a view lacks gets the mean of its nearest rows in the other views."""
+    if not any(np.isnan(x).any() for x in views):
+        return views
+    ends = np.cumsum([x.shape[1] for x in views])
+    return np.hsplit(KNNImputer().fit_transform(np.hstack(views)), ends[:-1])
+
+
+def _k_means(x: np.ndarray, k: int, seed: int) -> np.ndarray:
+    return KMeans(k, n_init=10, random_state=seed).fit_predict(x)
+
+
+def _spectral(x: np.ndarray, k: int, seed: int) -> np.ndarray:
+    model = SpectralClustering(
+        k, affinity="nearest_neighbors", n_neighbors=NEIGHBOURS, random_state=seed
+    )
+    return model.fit_predict(x)
+
+
+def _snf(views: list[np.ndarray], k: int, seed: int) -> np.ndarray:
+    """snfpy's defaults, with no more neighbours than a group of mean size has rows."""
+    from snf import compute
+
+    def checked(array, force_all_finite=True, **options):
+        """snfpy passes this argument under a name that scikit-learn has dropped."""
+        return check_array(array, ensure_all_finite=force_all_finite, **options)
+
+    neighbours = min(20, len(views[0]) // k)
+    with mock.patch.object(compute, "check_array", checked):
+        affinities = compute.make_affinity(views, K=neighbours, normalize=False)
+        fused = compute.snf(affinities, K=neighbours)
+    return spectral_clustering(fused, n_clusters=k, random_state=seed)
+
+
+# Cells
+
+
+def _cell_components(case: Case, seed: int) -> list[np.ndarray]:
+    """Each modality's components, as scanpy's and muon's tutorials make them."""
+    import harmonypy
     import muon
     import scanpy
 
-    cells = muon.MuData({f"v{v}": scanpy.AnnData(view) for v, view in enumerate(views)})
-    for modality in cells.mod.values():
-        scanpy.pp.neighbors(modality, use_rep="X", random_state=seed)
-    muon.pp.neighbors(cells, random_state=seed)
-    low, high = 0.001, 4.0
-    for _ in range(10):
+    def prepare(name, x):
+        counts = _is_counts(x)
+        if _is_components(case.views[name]) or (name in ANTIBODIES and not counts):
+            return x
+        x = x[:, x.any(axis=0)]
+        cells = scanpy.AnnData(sparse.csr_matrix(x) if name == "atac" else x)
+        if name == "atac":
+            muon.atac.pp.tfidf(cells)
+            muon.atac.tl.lsi(cells)
+            return cells.obsm["X_lsi"][:, 1:]  # the first component is depth
+        if name in ANTIBODIES:
+            muon.prot.pp.clr(cells, axis=1)
+        if name == "rna" and counts:
+            scanpy.pp.normalize_total(cells, target_sum=1e4)
+            scanpy.pp.log1p(cells)
+        if name == "rna" and cells.n_vars > 2000:
+            scanpy.pp.highly_variable_genes(cells, n_top_genes=2000, subset=True)
+        scanpy.pp.scale(cells, max_value=10)
+        width = 50 if name == "rna" else 30
+        return scanpy.pp.pca(cells.X, width, random_state=seed) if cells.n_vars > width else cells.X
+
+    views = _imputed(_each_view(case, prepare))
+    if case.batch is None:
+        return views
+    batches = pd.DataFrame({"batch": case.batch})
+    options = {"random_state": seed, "ncores": 1, "verbose": False}
+    return [harmonypy.run_harmony(x, batches, "batch", **options).Z_corr for x in views]
+
+
+def _leiden(graph, k: int, seed: int) -> np.ndarray:
+    """Bisect the resolution until there are K groups, or else take the nearest number."""
+    import scanpy
+
+    cells = scanpy.AnnData(shape=(graph.shape[0], 0))
+    options = {"flavor": "igraph", "n_iterations": 2, "random_state": seed}
+    low, high, tried = 0.001, 100.0, []
+    for _ in range(12):
         resolution = np.sqrt(low * high)
-        scanpy.tl.leiden(cells, resolution, random_state=seed, flavor="igraph", n_iterations=2)
-        labels = cells.obs["leiden"].cat.codes.to_numpy()
-        if labels.max() + 1 == k:
+        scanpy.tl.leiden(cells, resolution, adjacency=sparse.csr_matrix(graph), **options)
+        tried.append(cells.obs["leiden"].cat.codes.to_numpy(int))
+        found = tried[-1].max() + 1
+        if found == k:
             break
-        low, high = (resolution, high) if labels.max() + 1 < k else (low, resolution)
-    return labels
+        low, high = (resolution, high) if found < k else (low, resolution)
+    return min(reversed(tried), key=lambda labels: abs(labels.max() + 1 - k))
 
 
-PEERS = {
-    "k-means": k_means,
-    "spectral": spectral,
-    "LMGEC": polyclustx("lmgec"),
-    "SCM": polyclustx("scm"),
-    "MFLVC": polyclustx("mflvc"),
-    "MOFA": mofa,
-    "WNN": wnn,
+def _linked(x: np.ndarray, neighbours: int, seed: int):
+    """An AnnData of ``x`` with scanpy's graph of its exact nearest neighbours."""
+    import scanpy
+
+    cells = scanpy.AnnData(np.array(x, np.float32, order="C"))
+    scanpy.pp.neighbors(cells, neighbours, use_rep="X", transformer="sklearn", random_state=seed)
+    return cells
+
+
+def scanpy_leiden(case: Case, seed: int) -> np.ndarray:
+    cells = _linked(np.hstack(_cell_components(case, seed)), NEIGHBOURS, seed)
+    return _leiden(cells.obsp["connectivities"], case.k, seed)
+
+
+def wnn_leiden(case: Case, seed: int) -> np.ndarray | None:
+    """Weighted nearest neighbours, with Seurat's unit rows and 20 neighbours."""
+    if len(case.views) < 2:
+        return None
+    import muon
+
+    views = zip(case.views, _cell_components(case, seed), strict=True)
+    cells = muon.MuData({name: _linked(normalize(x), 20, seed) for name, x in views})
+    muon.pp.neighbors(cells, random_state=seed)
+    return _leiden(cells.obsp["connectivities"], case.k, seed)
+
+
+# Cohorts
+
+
+def _assay(name: str, x: np.ndarray) -> np.ndarray:
+    """Abundances become log shares, and mixed units z-scores. Other assays come normalised."""
+    if name in ABUNDANCES:
+        shares = normalize(x, "l1")
+        return np.log(shares + shares[shares > 0].min() / 2)
+    return _standardised(x) if name in MIXED_UNITS else x
+
+
+def cohort_snf(case: Case, seed: int) -> np.ndarray:
+    def prepare(name, x):
+        return x if _is_components(case.views[name]) else _standardised(_assay(name, x))
+
+    return _snf(_imputed(_each_view(case, prepare)), case.k, seed)
+
+
+def mofa_k_means(case: Case, seed: int) -> np.ndarray:
+    """mofapy2's defaults, on views of equal variance. It handles absent rows itself."""
+    from mofapy2.run.entry_point import entry_point
+
+    views = [x[:, np.nanstd(x, axis=0) > 0].astype(float) for x in _each_view(case, _assay)]
+    binary = [np.isin(x[~np.isnan(x)], (0, 1)).all() for x in views]
+    with contextlib.redirect_stdout(io.StringIO()):
+        model = entry_point()
+        model.set_data_options(scale_views=True)
+        model.set_data_matrix(
+            [[x] for x in views], ["bernoulli" if flag else "gaussian" for flag in binary]
+        )
+        model.set_model_options()
+        model.set_train_options(seed=seed, quiet=True)
+        model.build()
+        model.run()
+    return _k_means(model.model.nodes["Z"].getExpectation(), case.k, seed)
+
+
+# Media, mixed tables and the suite
+
+
+def _scaled(x: np.ndarray) -> np.ndarray:
+    """Tf-idf for thin counts, unit rows for thin weights, and z-scores for the rest."""
+    filled = np.count_nonzero(x) / x.size
+    if filled < 0.25 and _is_counts(x):
+        return TfidfTransformer(sublinear_tf=True).fit_transform(x).toarray()
+    return normalize(x) if filled < 0.1 else _standardised(x)
+
+
+def _directions(x: np.ndarray) -> np.ndarray:
+    """Centred rows of unit length, so that distances are cosine, at a total variance of 1."""
+    return _unit_variance(normalize(x - x.mean(axis=0)))
+
+
+def _joined_columns(case: Case) -> np.ndarray:
+    return np.hstack(_imputed(_each_view(case, lambda _, x: _directions(_scaled(x)))))
+
+
+def media_snf(case: Case, seed: int) -> np.ndarray | None:
+    if len(case.truth) > SNF_MAX_ROWS:
+        return None
+    return _snf(_imputed(_each_view(case, lambda _, x: _unit_variance(_scaled(x)))), case.k, seed)
+
+
+def media_k_means(case: Case, seed: int) -> np.ndarray:
+    return _k_means(_joined_columns(case), case.k, seed)
+
+
+def media_spectral(case: Case, seed: int) -> np.ndarray:
+    return _spectral(_joined_columns(case), case.k, seed)
+
+
+def mixed_k_means(case: Case, seed: int) -> np.ndarray:
+    """Z-scores, with the median for a missing number, beside a 0/1 column for each level."""
+    (table,) = case.views.values()
+    numbers = table.select_dtypes("number")
+    table = table.fillna(numbers.median())
+    if not numbers.empty:
+        table[numbers.columns] = _standardised(table[numbers.columns])
+    return _k_means(data.dense(table), case.k, seed)
+
+
+def _joined_components(case: Case, seed: int) -> np.ndarray:
+    def prepare(_, x):
+        return _directions(PCA(min(40, *x.shape), random_state=seed).fit_transform(_scaled(x)))
+
+    return np.hstack(_imputed(_each_view(case, prepare)))
+
+
+def suite_k_means(case: Case, seed: int) -> np.ndarray:
+    return _k_means(_joined_components(case, seed), case.k, seed)
+
+
+def suite_spectral(case: Case, seed: int) -> np.ndarray:
+    return _spectral(_joined_components(case, seed), case.k, seed)
+
+
+PEERS: dict[str, dict[str, Callable[[Case, int], np.ndarray | None]]] = {
+    "cells": {"scanpy": scanpy_leiden, "WNN": wnn_leiden},
+    "cohorts": {"SNF": cohort_snf, "MOFA": mofa_k_means},
+    "media": {"SNF": media_snf, "k-means": media_k_means, "spectral": media_spectral},
+    "mixed": {"k-means": mixed_k_means},
+    "suite": {"k-means": suite_k_means, "spectral": suite_spectral},
 }
 
 
-class OutOfTime(BaseException):
-    """Not an ``Exception``, so that no peer catches it."""
-
-
-def capped(seconds, peer, *arguments):
-    def stop(*_):
-        raise OutOfTime
-
-    signal.signal(signal.SIGALRM, stop)
-    signal.alarm(seconds)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            return peer(*arguments)
-    except OutOfTime:
-        return None
-    finally:
-        signal.alarm(0)
-
-
-def size(name):
-    case = data.load(name, 0)
-    return len(case.truth) * len(case.views)
-
-
-def runs(name, seed, cap, slow_seeds, given_up):
-    """Sets come smallest first, and a peer that ran out of time is not tried on larger ones."""
-    case = data.load(name, seed)
-    model, seconds = timed(DCCMVC(case.k, random_state=seed).fit, case.views)
-    yield {"method": "dccmvc", "seconds": seconds} | scores(case.truth, model.labels_)
-    samples = model.model_.samples(as_views(case.views), None)
-    views = [view.copy() for view in samples.prepared(np.arange(len(case.truth))).views]
-    for method, peer in PEERS.items():
-        if (method == "WNN" and name not in SINGLE_CELL) or (method in SLOW and seed >= slow_seeds):
+def run(family: str, name: str, seed: int) -> list[dict]:
+    """A row of scores for each of the family's peers that applies to this set and seed."""
+    case, rows = data.load(name, seed), []
+    for method, peer in PEERS[family].items():
+        if seed > 0 and (family, method) in SLOW:
             continue
-        if method in given_up:
-            yield {"method": method}
-            continue
-        limit = 6 * cap if method == "WNN" else cap  # it compiles on every call
-        labels, seconds = timed(capped, limit, peer, views, case.k, seed)
-        if labels is None:
-            given_up.add(method)
-        yield {"method": method, "seconds": seconds} | (
-            {} if labels is None else scores(case.truth, labels)
-        )
-
-
-def cell(values, digits):
-    if values.isna().any():
-        return "capped"
-    spread = f" ±{values.std():.{digits}f}" if len(values) > 1 else ""
-    return (
-        f"{values.mean():.{digits}f}{spread}".replace("0.", ".")
-        if digits == 3
-        else f"{values.mean():.{digits}f}"
-    )
-
-
-def report(results: pd.DataFrame, figure_path: Path) -> None:
-    methods = list(results["method"].unique())
-    grouped = results.groupby(["set", "method"], sort=False)
-    means = grouped.mean().unstack(sort=False)
-    acc, seconds = means["ACC"], means["seconds"]
-    summary = pd.DataFrame(
-        {
-            "sets finished": acc.count(),
-            "ACC": acc.mean(),
-            "dccmvc's ACC on those": {m: acc["dccmvc"][acc[m].notna()].mean() for m in methods},
-            "seconds": seconds.sum(),
-            "dccmvc's seconds": {m: seconds["dccmvc"][seconds[m].notna()].sum() for m in methods},
-        }
-    )
-    show("Means", summary.loc[methods].rename_axis("method"))
-    best = acc.drop(columns="dccmvc")
-    losses = pd.DataFrame(
-        {"dccmvc": acc["dccmvc"], "best peer": best.idxmax(axis=1), "its ACC": best.max(axis=1)}
-    )
-    show("Where a peer is ahead", losses[losses["its ACC"] > losses["dccmvc"] + 5e-4])
-    for measure, digits in (("ACC", 3), ("NMI", 3), ("purity", 3), ("seconds", 2)):
-        show(measure, grouped[measure].apply(cell, digits).unstack(sort=False)[methods].fillna(""))
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
-    axis = figure.subplots()
-    common = acc.loc[:, acc.count() > len(acc) / 2].dropna()
-    for method in common:
-        point = seconds.loc[common.index, method].sum(), common[method].mean()
-        axis.plot(*point, "o", color="#0072B2" if method == "dccmvc" else "#777777")
-        axis.annotate(method, point, xytext=(6, 3), textcoords="offset points")
-    axis.set(
-        xscale="log",
-        xlabel="seconds in all",
-        ylabel="mean ACC",
-        title=f"The {len(common)} sets that these methods all finished",
-    )
-    axis.margins(0.15)
-    figure.savefig(figure_path, dpi=110)
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cap", type=int, default=60, help="seconds for one run of a peer")
-    parser.add_argument("--slow-seeds", type=int, default=3, help="seeds for SCM, MFLVC and WNN")
-    parser.add_argument("--out", type=Path, default=Path("out-peers"))
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    options.out.mkdir(exist_ok=True)
-    rows, given_up = [], set()
-    for name in sorted(data.names(), key=size):
-        for seed in SEEDS:
-            rows += [
-                {"set": name} | row
-                for row in runs(name, seed, options.cap, options.slow_seeds, given_up)
-            ]
-        pd.DataFrame(rows).to_csv(options.out / "runs.csv", index=False)
-    report(pd.DataFrame(rows), options.out / "peers.png")
+        with warnings.catch_warnings(action="ignore"):
+            labels = peer(case, seed)
+        if labels is not None:
+            measured = scores(case.truth, labels)
+            row = {"family": family, "set": name, "method": method, "seed": seed}
+            rows.append(row | {measure: measured[measure] for measure in ("ACC", "NMI", "ARI")})
+    return rows
