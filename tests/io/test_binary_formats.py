@@ -52,7 +52,7 @@ def test_numbers_typed_as_text_in_a_sheet_share_one_decimal_mark(tmp_path):
 @pytest.mark.parametrize("index", ["named", "unnamed", "column"])
 def test_parquet(frame, tmp_path, values, monkeypatch, stream, index):
     monkeypatch.setattr(stores, "BATCH_CELLS", 12)
-    table = frame.assign(arm=[1, 2] * 10, site=pd.Categorical(["x", "y"] * 10))
+    table = frame.assign(arm=[1, 2] * 10, batch=pd.Categorical(["x", "y"] * 10))
     table = {"named": table, "unnamed": table.rename_axis(None), "column": table.reset_index()}
     table[index].to_parquet(tmp_path / "a.parquet", row_group_size=7)
     data = read_dataset(tmp_path / "a.parquet", truth="arm", stream=stream)

@@ -42,7 +42,7 @@ FORMS = {
     "R with tabs": lambda f: r_style(f, "\t"),
     "row numbers first": lambda f: f.reset_index().to_csv(),
     "IDs last": lambda f: f.assign(SampleID=f.index).to_csv(index=False),
-    "text column": lambda f: f.assign(site=["Lyon", "Bern"] * 10).to_csv(),
+    "batch column": lambda f: f.assign(batch=["Lyon", "Bern"] * 10).to_csv(),
     "label column": lambda f: f.assign(label=[0, 1] * 10).to_csv(),
     **{
         f"missing as {text}": lambda f, text=text: f.to_csv(na_rep=text)
@@ -210,10 +210,10 @@ def test_category_table_is_encoded(write):
 
 
 def test_left_out_columns_are_reported_and_can_be_kept(frame, write):
-    path = write("a.csv", frame.assign(site=["Lyon", "Bern"] * 10))
+    path = write("a.csv", frame.assign(batch=["Lyon", "Bern"] * 10))
     reading = read_dataset(path, drop="al*").readings["a"]
-    assert [item.name for item in reading.left_out] == ["alpha", "site"]
-    assert read_views(path, keep="site")["a"].categories == {"site": ["bern", "lyon"]}
+    assert [item.name for item in reading.left_out] == ["alpha", "batch"]
+    assert read_views(path, keep="batch")["a"].categories == {"batch": ["bern", "lyon"]}
 
 
 @pytest.mark.parametrize(

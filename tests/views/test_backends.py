@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from dccmvc import InputError, read_views
+from dccmvc import DataWarning, InputError, read_views
 from dccmvc.views import as_views, by_sample
 
 pa = pytest.importorskip("pyarrow")
@@ -43,6 +43,7 @@ def assert_same(found, expected):
     assert_array_equal(found.ids, expected.ids)
 
 
+@pytest.mark.filterwarnings("ignore:.*left out")
 @pytest.mark.parametrize("beside", [{}, {"age": 1.0}, {"town": "p"}])
 @pytest.mark.parametrize(("arrow", "cells", "plain"), COLUMNS, ids=[str(c[0]) for c in COLUMNS])
 @given(data=st.data())
@@ -67,9 +68,12 @@ def test_text_is_the_same_in_any_storage(dtype):
 
 
 @pytest.mark.parametrize("arrow", [pa.timestamp("s"), pa.date32(), pa.duration("s")])
-def test_arrow_dates_are_refused_like_others(arrow):
-    with pytest.raises(InputError, match="dates or times"):
-        as_views(pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(pa.array([1, 2], arrow))}))
+def test_arrow_dates_are_left_out_like_others(arrow):
+    dates = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(pa.array([1, 2], arrow))})
+    with pytest.warns(DataWarning, match="dates or times"):
+        assert as_views(dates.assign(age=1.5))["view1"].columns == ["age"]
+    with pytest.raises(InputError, match=r"no column to use.*dates or times"):
+        as_views(dates)
 
 
 def test_arrow_integers_are_ids():

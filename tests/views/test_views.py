@@ -84,7 +84,7 @@ def test_new_rows_take_the_fitted_columns():
 )
 def test_new_category_values(new, flags):
     schema = as_views(pd.DataFrame({"smokes": ["yes", "no"], "age": [1, 2]}))["view1"].schema
-    view = as_views(pd.DataFrame({"smokes": [new], "age": [3]}))["view1"].conform(schema)
+    view = as_views(pd.DataFrame({"smokes": [new], "age": [3]}), [schema])["view1"].conform(schema)
     assert_array_equal(view.block(np.arange(1)).values, [[*flags, 3]])
 
 

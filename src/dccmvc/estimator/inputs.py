@@ -12,11 +12,12 @@ from dccmvc.views import Views, as_views, holds_views
 from dccmvc.views.backends import to_pandas
 
 
-def to_views(estimator: BaseEstimator, X: Any, groups: Any, fitted: list[str] | None) -> Views:
-    """Read ``X`` for a fit, or for a model with the ``fitted`` view names.
+def to_views(estimator: BaseEstimator, X: Any, groups: Any, names: list[str] | None) -> Views:
+    """Read ``X`` for a fit, or for a model that was fitted on views of these ``names``.
 
     One 2-D ``X`` is checked by scikit-learn, which records its width and column names at the fit.
     """
+    fitted = None if names is None else estimator.schemas_
     if fitted is None:
         for stale in ("n_features_in_", "feature_names_in_"):
             vars(estimator).pop(stale, None)
@@ -26,11 +27,11 @@ def to_views(estimator: BaseEstimator, X: Any, groups: Any, fitted: list[str] | 
         return as_views(X, fitted)  # refused there, with the views that were expected
     X = to_pandas(X)
     if isinstance(X, pd.DataFrame):
-        names = getattr(estimator, "feature_names_in_", None)
+        columns = getattr(estimator, "feature_names_in_", None)
         if fitted is None:
             validate_data(estimator, X, skip_check_array=True)
-        elif groups is not None and names is not None and set(names) <= set(X.columns):
-            X = X[names]
+        elif groups is not None and columns is not None and set(columns) <= set(X.columns):
+            X = X[columns]
     elif not hasattr(X, "chunks") and not isinstance(X, np.ma.MaskedArray):
         X = _checked(estimator, X, reset=fitted is None)
     return as_views(X, fitted, groups)

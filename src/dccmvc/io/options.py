@@ -1,6 +1,5 @@
 """The settings of one call to read files."""
 
-import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -58,14 +57,3 @@ class Options:
     def names(self, chosen: Sequence[str], view: str) -> bool:
         """Whether a list of views holds this one, by its name before or after renaming."""
         return view in chosen or self.rename.get(view) in chosen
-
-
-def fold(name: str) -> str:
-    """A name as it is compared with one that the user typed."""
-    return unicodedata.normalize("NFKC", name).strip().casefold()
-
-
-def features(schema: Schema) -> list[str]:
-    """The table columns that a fitted view was made from."""
-    flags = {f"{name}={level}": name for name, own in schema.categories.items() for level in own}
-    return list(dict.fromkeys(flags.get(column, column) for column in schema.columns or ()))

@@ -11,7 +11,8 @@ import pandas as pd
 
 from dccmvc.errors import InputError, examples
 from dccmvc.views.matching import Rows, match_rows
-from dccmvc.views.view import CHUNK_CELLS, Block, Schema, View
+from dccmvc.views.schema import Schema
+from dccmvc.views.view import CHUNK_CELLS, Block, View
 
 CHUNK_ROWS = 16_384
 MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
@@ -133,12 +134,16 @@ class Views(Mapping[str, View]):
                 self[name],
                 data=block.values,
                 ids=pd.Index(np.flatnonzero(block.present)),
-                words=None,
+                words=self._typed(name, rows[block.present]),
             )
             for name, block in self.take(rows).items()
             if block.present.any()
         ]
         return Views(parts, require_overlap=False, order=pd.RangeIndex(len(rows)))
+
+    def _typed(self, name: str, rows: np.ndarray) -> pd.DataFrame | None:
+        words = self[name].words
+        return None if words is None else words.iloc[self.positions(name, rows)]
 
     @property
     def cells_per_row(self) -> int:

@@ -1,8 +1,9 @@
-"""What the text in a cell means: a number, a missing value or a word."""
+"""What the text in a cell means: a number, a missing value, a date or a word."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import lru_cache
 
 import numpy as np
@@ -29,6 +30,20 @@ _NUMBER = {
     for mark, group in (".,", ",.")
 }
 _GROUPING = {".": re.compile(r"[,\s'’]"), ",": re.compile(r"[.\s'’]")}
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
+    r"oct(ober)?|nov(ember)?|dec(ember)?)\.?"
+)
+_DAY = r"[0-3]?\d(st|nd|rd|th)?"
+_TIME = r"\d?\d:[0-5]\d(:[0-5]\d([.,]\d+)?)? ?([ap]\.?m\.?)? ?(z|utc|gmt)? ?([+-]\d\d(:?\d\d)?)?"
+_DATE = re.compile(
+    r"((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(\d{{4}}[-/.][01]?\d[-/.]{_DAY}|{_DAY}[-/.] ?{_DAY}[-/.] ?(\d\d){{1,2}}|"
+    rf"{_DAY}\.?[-/ ]?{_MONTH}[-/, ]*(\d\d){{1,2}}|{_MONTH}[-/ ]({_DAY}[-/, ]+)?\d{{4}}|"
+    rf"\d{{4}}[-/ ]{_MONTH}[-/ ]{_DAY}|(19|20)\d\d([-/](0\d|1[0-2])|-?q[1-4])|"
+    rf"(0\d|1[0-2])/(19|20)\d\d)((t|,? +){_TIME})?|(-?\d+ days?,? \+?)?{_TIME}",
+    re.IGNORECASE,
+)
 
 
 def number(text: str, decimal: str) -> float | None:
@@ -38,6 +53,8 @@ def number(text: str, decimal: str) -> float | None:
         return np.nan
     if text in FLAGS:
         return FLAGS[text]
+    if text[0].isalpha() and not text.startswith("inf"):
+        return None
     if text[0] + text[-1] == "()":  # an accountant's negative
         text = f"-{text[1:-1]}"
     text = _DECORATION.sub(r"\1", text.replace("−", "-"))
@@ -46,6 +63,15 @@ def number(text: str, decimal: str) -> float | None:
         return None
     value = float(_GROUPING[decimal].sub("", digits).replace(",", "."))
     return value if digits == text else value / 100
+
+
+def is_date(text: str) -> bool:
+    """Whether a cell is a date, a time or both. A month or a weekday alone is not.
+
+    >>> [is_date(text) for text in ("2024-01-31", "31 Jan 2024", "9:30 pm", "may", "10-19")]
+    [True, True, True, False, False]
+    """
+    return bool(_DATE.fullmatch(text))
 
 
 @lru_cache(maxsize=2**14)
@@ -112,6 +138,8 @@ def text_of(cell: object) -> str:
         return cell.decode(errors="replace").strip()
     if cell is None or cell is pd.NA or cell != cell:
         return ""
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
@@ -121,12 +149,18 @@ def to_texts(column: np.ndarray) -> np.ndarray:
     return np.fromiter(map(str.strip if plain else text_of, cells), object, len(cells))
 
 
+def are_missing(texts: np.ndarray, missing: Sequence[str] = ()) -> np.ndarray:
+    """Which of a column's different texts mark a missing value. ``-`` beside ``+`` does not."""
+    absent = MISSING - {"-"} if "+" in texts else MISSING
+    absent |= {text.strip().lower() for text in missing}
+    return np.fromiter((text.lower() in absent for text in texts), bool, len(texts))
+
+
 def to_labels(column: np.ndarray, missing: Sequence[str] = ()) -> np.ndarray:
     """A column as objects: text, or whole numbers as ``int``, and None where it is missing."""
-    absent = MISSING | {text.strip().lower() for text in missing}
     at, distinct = pd.factorize(column)
     texts = to_texts(np.asarray(distinct))
-    labels: list[object] = [None if text.lower() in absent else text for text in texts]
+    labels: list[object] = np.where(are_missing(texts, missing), np.array(None), texts).tolist()
     if all(label is None or re.fullmatch(r"0|-?[1-9]\d*", str(label)) for label in labels):
         labels = [None if label is None else int(str(label)) for label in labels]
     return np.array([*labels, None], dtype=object)[at]

@@ -1,11 +1,12 @@
 """Turn the objects that users hold in memory into ``Views``."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from dccmvc.errors import InputError
 from dccmvc.views.aligned import Views
-from dccmvc.views.groups import split_columns
+from dccmvc.views.groups import named_columns, split_columns
+from dccmvc.views.schema import Schema
 from dccmvc.views.single_cell import is_single_cell, main_matrix, modalities
 from dccmvc.views.view import View
 from dccmvc.views.wrap import as_view
@@ -20,24 +21,27 @@ def holds_views(source: Any) -> bool:
     return isinstance(source, Mapping) or is_single_cell(source)
 
 
-def as_views(source: Any, names: list[str] | None = None, groups: Any = None) -> Views:
+def as_views(source: Any, fitted: Sequence[Schema] | None = None, groups: Any = None) -> Views:
     """Build ``Views`` from a dict or a list of tables, one table, a MuData or an AnnData.
 
     Args:
         source: The tables: arrays, sparse matrices or DataFrames. None is an absent view.
-        names: A fitted model's view names, given to a list by position.
+        fitted: A model's views, when these are new rows for it. A list takes their names by
+            position, and a frame's columns take their roles.
         groups: The column groups that cut one table into views.
     """
+    schemas = {schema.name: schema for schema in fitted or ()}
+    names, keep = None if fitted is None else list(schemas), {}
     if groups is not None and not holds_views(source):
-        source = split_columns(source, groups)
+        source, keep = split_columns(source, groups), named_columns(groups)
     elif groups is not None and names is None:
         raise InputError("views= names column groups of one table, but X is several tables.")
     if isinstance(source, Views):
         return source
     if is_single_cell(source):
         found = list(modalities(source))
-        fitted = [m.view for m in found if m.view.name in (names or ())]
-        views = fitted or [m.view for m in found if not m.held_back]
+        known = [m.view for m in found if m.view.name in schemas]
+        views = known or [m.view for m in found if not m.held_back]
         return Views(views, require_overlap=names is None)
     if not holds_views(source):
         source = [source]
@@ -49,14 +53,18 @@ def as_views(source: Any, names: list[str] | None = None, groups: Any = None) ->
             )
         own = [t.name if isinstance(t, View) else f"view{i + 1}" for i, t in enumerate(source)]
         source = dict(zip(names or own, source, strict=True))
-    tables = [_one_view(str(name), table) for name, table in source.items() if table is not None]
+    tables = [
+        _one_view(str(name), table, keep.get(name, ()), schemas.get(str(name)))
+        for name, table in source.items()
+        if table is not None
+    ]
     return Views(tables, require_overlap=names is None, order_is_known=False)
 
 
-def _one_view(name: str, table: Any) -> View:
+def _one_view(name: str, table: Any, keep: Collection[str], fitted: Schema | None) -> View:
     """One table of a dict or list. An AnnData stands for its ``X``, less hashtags and guides."""
     if not is_single_cell(table):
-        return as_view(name, table)
+        return as_view(name, table, keep, fitted)
     found = list(main_matrix(table, name))
     views = [m.view for m in found if not m.held_back] or [m.view for m in found]
     if len(views) != 1:

@@ -29,6 +29,15 @@ def column_groups(groups: Any) -> dict[str, Any] | None:
     }
 
 
+def named_columns(groups: Any) -> dict[str, list[str]]:
+    """The columns that each group lists by name, rather than by position or in a slice."""
+    return {
+        name: [column for column in own if isinstance(column, str)]
+        for name, own in (column_groups(groups) or {}).items()
+        if not isinstance(own, dict)
+    }
+
+
 def split_columns(X: Any, groups: Any) -> dict[str, Any]:
     """Each group's columns of ``X``, by the group's name."""
     views, X = {}, to_pandas(X)

@@ -14,6 +14,13 @@ _LABEL = re.compile(
     r"((true|class|cluster|cell) ?)?(labels?|class|classes|truth|target|cluster)( ?ids?)?|"
     r"gt|gnd|ground ?truth|truelabels?|y ?true|subtype|cell ?type"
 )
+_ANNOTATION = re.compile(
+    r"(.* )?(labels?|cluster|subtype|cell ?type|batch|ground ?truth|annotation)"
+    r"( ?(l?\d|name|no|nr|number|code))?|(class|target) ?(name|code)|(seurat )?clusters|"
+    r"(leiden|louvain)( .*)?|diagnosis|outcome|plate( ?(no|nr|number))?"
+)
+_GROUP = re.compile(r"y|group|species|phenotype|disease")
+_DATE = re.compile(r"\b(date|datetime|timestamp|dob)\b")
 _ANNOTATIONS = re.compile(
     r"\b(labels?|class(es)?|truth|targets?|clusters|subtypes?|meta|metadata|annot|annotations?|"
     r"batch(es)?|pheno(types?|data)?|cell ?types?|sample ?(info|sheet)|coldata|obs|design|readme|"
@@ -48,6 +55,26 @@ def names_rows(name: str) -> bool:
 def names_labels(name: str) -> bool:
     """Such as ``label``, ``class`` or ``gt``."""
     return bool(_LABEL.fullmatch(_words(name)))
+
+
+@lru_cache(maxsize=2**16)
+def named_role(name: str) -> str | None:
+    """What a column of text or whole numbers is, if its name says that it is no feature."""
+    if names_labels(name):
+        return "labels"
+    if names_ids(name):
+        return "an identifier"
+    return "an annotation" if _ANNOTATION.fullmatch(_words(name)) else None
+
+
+def names_groups(name: str) -> bool:
+    """Such as ``species`` or ``y``: labels above text, though maybe a measurement above numbers."""
+    return bool(_GROUP.fullmatch(_words(name)))
+
+
+def names_dates(name: str) -> bool:
+    """Such as ``visit_date``."""
+    return bool(_DATE.search(_words(name)))
 
 
 def names_annotations(name: str) -> bool:

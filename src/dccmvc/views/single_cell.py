@@ -68,11 +68,12 @@ def _matrices(data: Any, name: str) -> Iterator[Modality]:
         if members is not None and key in members:  # MuData's mask of the cells in a modality
             continue
         label = key if name == "X" else f"{name}_{key}"
+        every = [str(column) for column in getattr(table, "columns", ())]
         try:
-            view = _named(as_view(label, table), data.obs_names, _columns(data, key, table))
+            view = _named(as_view(label, table, every), data.obs_names, _columns(data, key, table))
         except InputError:
-            continue  # such as a table of dates, which could be no view
-        if view.categories:
+            continue  # such as a table of complex numbers, which could be no view
+        if view.schema.is_mixed:
             yield Modality(view, "annotations")
         elif members is not None or _has(key, _DERIVED) or (key[:2] == "X_" and not _role(key)):
             yield Modality(view, "derived from the measurements")

@@ -10,7 +10,10 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError, examples
-from dccmvc.matrices import Matrix
+from dccmvc.matrices import Matrix, dense
+from dccmvc.views.mixed import MixedRows, join
+from dccmvc.views.schema import Schema, features, lacking
+from dccmvc.views.words import Words
 
 KINDS = (
     "continuous",
@@ -24,40 +27,6 @@ KINDS = (
     "antibody",
 )
 CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
-
-
-@dataclass(frozen=True)
-class Schema:
-    """What a model remembers of a view in order to check new rows against it."""
-
-    name: str
-    width: int
-    columns: list[str] | None = None
-    categories: dict[str, list[str]] = field(default_factory=dict)
-    texts: dict[str, list[str]] = field(default_factory=dict)
-
-    def blocks(self) -> tuple[np.ndarray, list[np.ndarray], list[np.ndarray]]:
-        """The positions of the numbers, of each category's flags and of each text's word counts.
-
-        >>> columns = ["sex=f", "sex=m", "age", "note: ill"]
-        >>> Schema("a", 4, columns, {"sex": ["f", "m"]}, {"note": ["ill"]}).blocks()
-        (array([2]), [array([0, 1])], [array([3])])
-        """
-        if not (self.categories or self.texts):
-            return np.arange(self.width), [], []
-        where = {name: j for j, name in enumerate(self.columns or ())}
-        flags = [flag_names(*pair) for pair in self.categories.items()]
-        counts = [count_names(*pair) for pair in self.texts.items()]
-        at = [np.array([where[name] for name in names], np.intp) for names in flags + counts]
-        return np.delete(np.arange(self.width), np.hstack(at)), at[: len(flags)], at[len(flags) :]
-
-
-def flag_names(column: str, levels: list[str]) -> list[str]:
-    return [f"{column}={level}" for level in levels]
-
-
-def count_names(column: str, words: list[str]) -> list[str]:
-    return [f"{column}: {word}" for word in words]
 
 
 @dataclass(frozen=True)
@@ -81,7 +50,7 @@ class View:
         kind: One of ``KINDS`` when the source or the user says so; None to detect it.
         categories: The levels of each category column, which ``data`` holds as 0/1 columns
             named ``column=level``.
-        words: Those category columns as they were typed.
+        words: The category and text columns as they were typed, None where missing.
         numbered: Whether the table had pandas' default index, which can come to count as IDs.
         order: The ``obs_names`` of the MuData that the table is a modality of.
         texts: The vocabulary of each free-text column, which ``data`` holds as counts named
@@ -154,14 +123,15 @@ class View:
 
     def subset(self, columns: np.ndarray) -> View:
         """This view with only the columns at these positions."""
-        lazy = _Columns(self, columns, np.ones(len(columns), dtype=bool))
+        lazy = _Columns(self, columns)
         names = self.columns and [self.columns[j] for j in columns]
         return replace(self, data=self.data[:, columns] if self.in_memory else lazy, columns=names)
 
     def conform(self, schema: Schema) -> View:
         """This view with the columns of a fitted one, in its order.
 
-        A level that the fit did not see sets none of its column's flags.
+        A level that the fit did not see sets none of its column's flags, and a new word counts
+        for nothing.
         """
         if self.columns is None or schema.columns is None or self.columns == schema.columns:
             if self.shape[1] != schema.width:
@@ -171,31 +141,45 @@ class View:
                 )
             return replace(self, name=schema.name)
         where = {name: j for j, name in enumerate(_numbered(self.columns))}
-        sibling = {
-            f"{column}={level}": at
-            for column, levels in schema.categories.items()
-            if (at := self._shows_gaps(column, where)) is not None
-            for level in levels
-        }
         wanted = _numbered(schema.columns)
-        if absent := [key[0] for key in wanted if key not in where and key[0] not in sibling]:
-            raise InputError(
-                f"View {schema.name!r} lacks {len(absent)} of the columns that the model was "
-                f"fitted on: {examples(absent)}. Add them; their cells may be empty."
-            )
-        order = np.array([where[key] if key in where else sibling[key[0]] for key in wanted])
-        data = _Columns(self, order, np.array([key in where for key in wanted]))
+        absent = [key[0] for key in wanted if key not in where]
+        if absent and schema.is_mixed:
+            return self._encoded_as(schema)
+        if absent:
+            raise lacking(schema, absent)
         return replace(
-            self, name=schema.name, data=data, columns=schema.columns, categories=schema.categories
+            self,
+            name=schema.name,
+            data=_Columns(self, np.array([where[key] for key in wanted])),
+            columns=schema.columns,
+            categories=schema.categories,
+            texts=schema.texts,
         )
 
-    def _shows_gaps(self, column: str, where: dict[tuple[str, int], int]) -> int | None:
-        """The position of a column that is NaN just where this category column is missing."""
-        if column in self.categories:
-            return where[f"{column}={self.categories[column][0]}", 0]
-        at = where.get((column, 0))  # a category column with no value at all has no levels
-        is_empty = isinstance(self.data, np.ndarray) and np.isnan(self.data[:, at or 0]).all()
-        return at if is_empty else None
+    def _encoded_as(self, schema: Schema) -> View:
+        """The typed cells encoded anew, with the fitted levels and vocabularies."""
+        where = {name: j for j, name in enumerate(self.columns or ())}
+        typed = {} if self.words is None else dict(self.words.items())
+        order, encoded = features(schema), schema.encoded
+        at_hand = where.keys() | (typed.keys() & encoded.keys())
+        if absent := [name for name in order if name not in at_hand]:
+            raise lacking(schema, absent)
+
+        def pick(names: list[str]) -> Any:
+            lazy = _Columns(self, np.array([where[name] for name in names]))
+            return dense(lazy[0 : self.shape[0]]) if self.in_memory else lazy
+
+        coded = {}
+        for name in encoded:
+            cells = typed[name] if name in typed else dense(pick([name])[0 : self.shape[0]])[:, 0]
+            words = Words(np.asarray(cells))
+            if name in schema.texts:
+                coded[name] = words.as_text(schema.texts[name])
+            else:
+                coded[name] = words.as_category(schema.categories[name])
+        plain = [name for name in order if name not in coded]
+        fields = join(f"View {schema.name!r}", order, pick(plain) if plain else None, coded)
+        return replace(self, name=schema.name, **fields)
 
     def read(self, rows: np.ndarray) -> Matrix:
         """These rows as they are stored, unchecked."""
@@ -204,7 +188,8 @@ class View:
         if rows[-1] - rows[0] == len(rows) - 1 and (np.diff(rows) == 1).all():
             whole = self.in_memory and len(rows) == self.shape[0]
             return _as_matrix(self.data if whole else self.data[int(rows[0]) : int(rows[-1]) + 1])
-        if self.in_memory or self.is_dask:
+        encodes = isinstance(self.data, MixedRows) and self.data.in_memory
+        if self.in_memory or self.is_dask or encodes:
             return _as_matrix(self.data[rows])
         if isinstance(self.data, _Columns):
             return self.data.pick(self.data.view.read(rows))
@@ -229,11 +214,10 @@ class View:
 
 @dataclass(frozen=True)
 class _Columns:
-    """A view's columns in another order, picked as rows are read. Unseen ones are zero."""
+    """A view's columns in another order, picked as rows are read."""
 
     view: View
     order: np.ndarray
-    seen: np.ndarray
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -248,8 +232,7 @@ class _Columns:
         return self.view.shape[0] * self.view.cells_per_row
 
     def pick(self, values: Matrix) -> Matrix:
-        picked = values[:, self.order]
-        return picked if self.seen.all() else picked * self.seen
+        return values[:, self.order]
 
     def __getitem__(self, rows: slice) -> Matrix:
         return self.pick(_as_matrix(self.view.data[rows]))

@@ -1,5 +1,6 @@
 """One array, sparse matrix, DataFrame or store as a view."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -10,16 +11,22 @@ from scipy import sparse
 from dccmvc.errors import InputError
 from dccmvc.views.backends import to_pandas
 from dccmvc.views.frames import frame_view
+from dccmvc.views.schema import Schema
 from dccmvc.views.view import View
 
 
-def as_view(name: str, table: Any) -> View:
-    """Wrap one table without changing it, and without a copy where its layout allows."""
+def as_view(
+    name: str, table: Any, keep: Collection[str] = (), fitted: Schema | None = None
+) -> View:
+    """Wrap one table without changing it, and without a copy where its layout allows.
+
+    ``keep`` and ``fitted`` are for a frame, as in ``frame_view``.
+    """
     if isinstance(table, View):
         return replace(table, name=name)
     table = to_pandas(table)
     if isinstance(table, pd.DataFrame | pd.Series):
-        view = frame_view(name, pd.DataFrame(table))
+        view = frame_view(name, pd.DataFrame(table), keep, fitted)
         return replace(view, numbered=view.ids is None)
     if isinstance(table, np.ma.MaskedArray):
         table = np.ma.filled(table.astype(float), np.nan)

@@ -11,11 +11,12 @@ import pandas as pd
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Annotation, Contents, Part, Table
 from dccmvc.io.dataset import LeftOut
-from dccmvc.io.options import Options, fold
+from dccmvc.io.options import Options
 from dccmvc.io.tables.identifiers import check_ids
 from dccmvc.views import Rows, Views, locate
 from dccmvc.views.cells import to_labels
 from dccmvc.views.names import names_labels
+from dccmvc.views.words import fold
 
 Role = Literal["truth", "batch"]
 

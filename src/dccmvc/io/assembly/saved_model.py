@@ -6,8 +6,10 @@ from dataclasses import replace
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Part, Table
-from dccmvc.io.options import Options, features, fold
+from dccmvc.io.options import Options
 from dccmvc.views import Schema, View
+from dccmvc.views.schema import features
+from dccmvc.views.words import fold
 
 
 def schemas_in(table: Table, names: set[str], options: Options) -> list[Schema]:
@@ -18,6 +20,9 @@ def schemas_in(table: Table, names: set[str], options: Options) -> list[Schema]:
     """
     own, name = set(table.header or ()), options.rename.get(table.name, table.name)
     wanted = {s.name: set(features(s)) for s in options.fitted if s.columns}
+    if table.header is None:  # categories and texts go by their columns' numbers
+        mixed = [s for s in options.fitted if s.is_mixed and wanted[s.name] <= set(table.labels)]
+        return [s for s in mixed if s.name == name or len(options.fitted) == 1]
     held = [
         s
         for s in options.fitted

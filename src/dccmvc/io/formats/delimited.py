@@ -5,9 +5,11 @@ import io
 import re
 import warnings
 from collections import Counter
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from dccmvc.errors import InputError, option
@@ -60,11 +62,13 @@ def _parse(text: io.TextIOWrapper, file: TextFile, origin: Origin, options: Opti
     n_lines = file.line_feeds or file.size * len(lines) / sum(map(len, lines))
     check_fits(origin, layout.width * n_lines * (16 if layout.width < WIDE else 40))
 
-    text.seek(0)
-    list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), layout.start))
-    frame = _read_body(text, separator, decimal, layout, origin)
-    columns = [column.to_numpy() for _, column in frame.items()]
-    if file.tail and pd.isna(columns[-1][-1]):
+    columns = _read_columns(text, separator, decimal, layout, origin)
+    ends_in_gap = pd.isna(columns[-1][-1])
+    wordy = {j for j, c in enumerate(columns) if c.dtype == object and pd.isna(c).any()}
+    if wordy.difference(layout.as_text):  # among words, "none" is a level, not a missing number
+        layout = replace(layout, as_text=sorted(wordy.union(layout.as_text)))
+        columns = _read_columns(text, separator, decimal, layout, origin)
+    if file.tail and ends_in_gap:
         _check_last_line(_split([file.tail], separator)[0], head[layout.start :], origin)
     return Table(stem(origin.path), origin, layout.header, columns, len(columns[0]), decimal)
 
@@ -90,6 +94,15 @@ def _separator(lines: list[str]) -> str:
             if mark != " " or (not scores and (numbers >= 0.5 or '" "' in lines[-1])):
                 scores[mark] = (round(numbers, 1), max(Counter(map(len, rows)).values()))
     return max(scores, key=scores.__getitem__, default=",")
+
+
+def _read_columns(
+    text: io.TextIOWrapper, separator: str, decimal: str | None, layout: Layout, origin: Origin
+) -> list[np.ndarray]:
+    text.seek(0)
+    list(islice(csv.reader(text, delimiter=separator, skipinitialspace=True), layout.start))
+    frame = _read_body(text, separator, decimal, layout, origin)
+    return [column.to_numpy() for _, column in frame.items()]
 
 
 def _read_body(

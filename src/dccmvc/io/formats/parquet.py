@@ -9,8 +9,9 @@ from dccmvc.errors import InputError
 from dccmvc.io.contents import ON_DISK, Contents, Origin, Table, stem
 from dccmvc.io.formats.stores import ParquetRows
 from dccmvc.io.guards import check_fits, require
-from dccmvc.io.options import Options, fold
-from dccmvc.views.names import names_ids, names_labels
+from dccmvc.io.options import Options
+from dccmvc.views.roles import NESTED, may_be_left_out
+from dccmvc.views.words import fold
 
 
 def read_parquet(path: Path, options: Options) -> Contents:
@@ -24,7 +25,7 @@ def read_parquet(path: Path, options: Options) -> Contents:
         origin = Origin(path)
         for field in schema:
             if types.is_nested(field.type):
-                origin.leave_out(field.name, "lists or records, not single values")
+                origin.leave_out(field.name, NESTED)
         names = index + [f.name for f in schema if not (f.name in index or types.is_nested(f.type))]
         header = ["" if name.startswith("__index_level_") else name for name in names]
         on_disk = set()
@@ -55,13 +56,14 @@ def read_parquet(path: Path, options: Options) -> Contents:
 
 
 def _may_be_annotation(name: str, options: Options) -> bool:
-    asked = map(fold, (*options.id_column, *options.annotations, "batch"))
-    return names_ids(name) or names_labels(name) or fold(name) in asked
+    asked = map(fold, (*options.id_column, *options.annotations))
+    encoded = any(name in schema.categories or name in schema.texts for schema in options.fitted)
+    return may_be_left_out(name) or encoded or fold(name) in asked
 
 
 def _values(column: Any, types: Any) -> np.ndarray:
     if types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if types.is_temporal(column.type):
-        column = column.cast("string")
+        return column.to_pandas().astype(object).to_numpy()
     return column.to_numpy()

@@ -1,20 +1,22 @@
-"""Turn a table's columns into views, leaving annotations out."""
+"""Turn a table's columns into views, by the user's options and the rule in ``views.roles``."""
 
-from collections import Counter
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Origin, Part, Table
-from dccmvc.io.options import Options, features, fold
-from dccmvc.io.tables.identifiers import FEW, SAMPLE, check_ids
+from dccmvc.io.options import Options
+from dccmvc.io.tables.identifiers import SAMPLE, check_ids
 from dccmvc.views import Schema, View
 from dccmvc.views.cells import to_labels, to_numbers, to_texts
-from dccmvc.views.frames import frame_view
-from dccmvc.views.names import names_annotations, names_ids, names_labels
+from dccmvc.views.mixed import join
+from dccmvc.views.names import names_annotations
+from dccmvc.views.roles import EMPTY, Asked, Column, Source, assign_roles, is_text
+from dccmvc.views.schema import features
+from dccmvc.views.words import fold
 
 _YES_NO = {"yes", "no", "y", "n", "t", "f", "none"}
 
@@ -23,7 +25,7 @@ def why_annotations(table: Table, options: Options) -> str | None:
     """Why a table that was found among others describes the samples, if it does."""
     if names_annotations(table.name):
         return "named like labels or metadata"
-    wordy = [c[:SAMPLE] for c in table.columns if _is_text(*_parse(table, c[:SAMPLE], options))]
+    wordy = [c[:SAMPLE] for c in table.columns if is_text(*_parse(table, c[:SAMPLE], options))]
     words = {str(label).lower() for column in wordy for label in to_labels(column)}
     if 2 * len(wordy) >= len(table.columns) and not (len(wordy) > 1 and words <= _YES_NO):
         return "text columns, taken for labels or metadata"
@@ -85,14 +87,6 @@ def _parse(table: Table, column: np.ndarray, options: Options) -> tuple[np.ndarr
     return to_numbers(column, table.decimal, options.missing, table.origin)
 
 
-def _is_text(numbers: np.ndarray, words: np.ndarray) -> bool:
-    return len(words) > 0 and len(words) >= int(np.count_nonzero(numbers == numbers))
-
-
-def _is_empty(numbers: np.ndarray) -> bool:
-    return bool(numbers[0] != numbers[0] and np.isnan(numbers).all())
-
-
 def _view(
     name: str,
     table: Table,
@@ -103,30 +97,19 @@ def _view(
     options: Options,
 ) -> View:
     labels = table.labels
-    categories = {column for schema in schemas for column in schema.categories}
-    numbers, texts = {}, {}
-    for j in chosen:
-        column = table.columns[j]
-        if table.header and j not in kept and (reason := _why_not(labels[j], column)):
-            origin.leave_out(labels[j] or "(unnamed)", reason)
-            continue
-        values, words = _parse(table, column, options)
-        is_text = _is_text(values, words) or (len(words) > 0 and j in kept)
-        if labels[j] in categories if schemas else is_text:
-            texts[j] = to_labels(column, options.missing)
-        elif len(words):
-            raise _stray_word(table, j, int(words[0]))
-        elif table.header and j not in kept and len(values) and _is_empty(values):
-            origin.leave_out(labels[j], "empty")
-        else:
-            numbers[j] = values
-    mostly_numbers = len(numbers) >= len(texts)
-    for j in [j for j in texts if j not in kept]:
-        if mostly_numbers or len(set(texts[j])) > max(FEW, table.n_rows / 2):
-            reason = "text in a table of numbers" if mostly_numbers else "free text"
-            origin.leave_out(labels[j], f"{reason}; {option('keep', labels[j])} makes it a feature")
-            del texts[j]
-    order = [j for j in chosen if j in numbers or j in texts]
+    columns = {
+        j: Column(labels[j], table.columns[j], Asked.ALLOW_WORDS if j in kept else Asked.NOTHING)
+        for j in chosen
+    }
+    stray_word = partial(_stray_word, table)
+    source = Source(
+        origin, stray_word, bool(table.header), table.decimal, options.missing, verbatim=False
+    )
+    roles = assign_roles(columns, source, schemas)
+    for j, reason in roles.left_out.items():
+        fix = f"; {option('keep', labels[j])} makes it a feature" * (reason != EMPTY)
+        origin.leave_out(labels[j] or "(unnamed)", reason + fix)
+    order = [j for j in chosen if j not in roles.left_out]
     if not order:
         raise InputError(
             f"{origin} has no column to use as features for view {name!r}"
@@ -134,31 +117,16 @@ def _view(
             + f". Check {option('separator')} and {option('id_column')}, or name columns with "
             f"{option('keep', 'COLUMN')}."
         )
-    names = [labels[j] for j in order]
-    columns = names if table.header else None
-    if table.store is not None:
-        if texts:
-            raise InputError(f"{origin} is read from disk in pieces, which allows numbers only.")
-        return View(name, table.store(names), table.ids, columns)
-    if not texts:
-        return View(name, np.stack([numbers[j] for j in order]).T, table.ids, columns)
-    if repeated := [label for label, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{origin} has two columns named {examples(repeated)}. Rename one.")
-    frame = {labels[j]: pd.Categorical(texts[j]) if j in texts else numbers[j] for j in order}
-    return frame_view(name, pd.DataFrame(frame, index=table.ids))
-
-
-def _why_not(label: str, column: np.ndarray) -> str | None:
-    """Why a column of whole numbers is no measurement, going by its name."""
-    if not len(column) or (isinstance(column[0], float) and column[0] % 1 > 0):
-        return None
-    is_id = names_ids(label)
-    if is_id or names_labels(label) or fold(label) == "batch":
-        texts = to_texts(column[:SAMPLE])
-        if len(texts) and all(text.lstrip("-").isdigit() or not text for text in texts):
-            role = "an identifier" if is_id else "labels"
-            return f"named like {role}; {option('keep', label)} makes it a feature"
-    return None
+    names, plain = [labels[j] for j in order], [j for j in order if j in roles.numbers]
+    numbers = None
+    if plain and table.store is not None and any(table.columns[j] is ON_DISK for j in plain):
+        numbers = table.store([labels[j] for j in plain])
+    elif plain:
+        numbers = np.stack([roles.numbers[j] for j in plain]).T
+    if not roles.coded:
+        return View(name, numbers, table.ids, names if table.header else None)
+    coded = {labels[j]: roles.coded[j] for j in order if j in roles.coded}
+    return View(name, ids=table.ids, **join(origin, names, numbers, coded))
 
 
 def _stray_word(table: Table, j: int, i: int) -> InputError:

@@ -10,9 +10,11 @@ import pandas as pd
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Origin, Table
-from dccmvc.io.options import Options, features, fold
+from dccmvc.io.options import Options
 from dccmvc.views.cells import number, sort_of, text_of
 from dccmvc.views.names import names_ids, names_rows
+from dccmvc.views.schema import features
+from dccmvc.views.words import fold
 
 HEAD_ROWS = 100
 PROBED = 60  # the columns whose cells decide the layout
@@ -246,7 +248,7 @@ def _header(row: Row, body: list[Row], width: int, origin: Origin, lines: list[i
 def _text_columns(header: list[str] | None, body: list[Row], options: Options) -> list[int]:
     """The columns that hold words or may hold IDs, where ``007`` and ``NA`` must stay as typed."""
     asked = {*map(fold, options.id_column)}
-    asked |= {fold(name) for schema in options.fitted for name in schema.categories}
+    asked |= {fold(name) for schema in options.fitted for name in schema.encoded}
     labels = header or [str(j + 1) for j in range(len(body[0]))]
     chosen = {j for j, name in enumerate(labels) if fold(name) in asked or names_ids(name)}
     leading = True

@@ -8,14 +8,16 @@ import pandas as pd
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Table
-from dccmvc.io.options import Options, features, fold
+from dccmvc.io.options import Options
 from dccmvc.views import View
 from dccmvc.views.aligned import MIN_OVERLAP
 from dccmvc.views.cells import sort_of, to_texts
 from dccmvc.views.names import names_ids, names_labels, names_rows, names_samples
+from dccmvc.views.roles import DISTINCT, FEW, holds_dates, is_prose
+from dccmvc.views.schema import features
+from dccmvc.views.words import Words, fold
 
 SAMPLE = 1000  # the cells of a column that decide what it holds
-FEW = 10  # with fewer rows, different whole numbers say nothing
 
 Axis = Collection[str]
 
@@ -147,6 +149,7 @@ def _id_position(table: Table, others: list[Table], options: Options) -> int | N
     widths = {schema.width for schema in options.fitted}
     if table.header is None and len(columns) in widths:
         free = [j for j in free if _share(columns[j], "word") > 0.5]
+    free = [j for j in free if not _is_description(table, j, others, options)]
     if (at := _named_or_wordy(table, free)) is not None:
         return at
     if 0 in free and _whole(columns[0]) and _distinct(columns[0]) == 1:
@@ -154,6 +157,31 @@ def _id_position(table: Table, others: list[Table], options: Options) -> int | N
         if has_the_rest or _numeric_ids(table, others):
             return 0
     return None
+
+
+def _is_description(table: Table, j: int, others: list[Table], options: Options) -> bool:
+    """Whether a column holds free text or dates that name no rows, though they seldom repeat."""
+    column, label = table.columns[j], table.labels[j]
+    if column.dtype != object or (table.header and names_rows(label)) or _distinct(column) <= 0.5:
+        return False
+    words = Words(column[:SAMPLE])
+    is_dated = holds_dates(words)
+    if not (is_dated or is_prose(words)):
+        return False
+    texts = to_texts(column)
+    if "" in texts or len(set(texts)) < len(texts):
+        return True
+    others = [other for other in others if other is not table and other.columns]
+    axes: list[Axis] = [to_texts(other.columns[0]) for other in others]
+    axes += [other.ids for other in others if other.ids is not None]
+    axes += [other.header for other in others if other.header]
+    if j == 0:  # it may name the features of a table with samples in columns
+        known: list[Axis] = [features(schema) for schema in options.fitted]
+        is_turned = _overlap(table.labels[1:], axes) >= 0.5 or _overlap(texts, known) >= 0.5
+        if is_dated or is_turned or options.names(options.transpose, table.name):
+            return False
+    axes += [to_texts(o.columns[o.labels.index(label)]) for o in others if label in o.labels]
+    return _overlap(texts, axes) < MIN_OVERLAP
 
 
 def _named_or_wordy(table: Table, free: list[int]) -> int | None:
@@ -164,7 +192,7 @@ def _named_or_wordy(table: Table, free: list[int]) -> int | None:
         j
         for j in free
         if columns[j].dtype == object and _share(columns[j], "word") > 0.5
-        if _distinct(columns[j]) > (0.9 if j or table.n_rows < FEW else 0.5)
+        if _distinct(columns[j]) > (DISTINCT if j or table.n_rows < FEW else 0.5)
         if j == 0 or (table.n_rows >= FEW and not names_labels(labels[j]))
     ]
     if not named:
