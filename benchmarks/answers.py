@@ -18,7 +18,7 @@ from dccmvc.metrics import ari, is_right
 
 def automatic_k_and_confidence() -> None:
     rows = []
-    for name in data.names():
+    for name in data.names("suite"):
         for seed in SEEDS:
             case, row = data.load(name, seed), {"set": name}
             for key, k in (("auto", "auto"), ("given", case.k)):
@@ -58,7 +58,7 @@ def planted_k() -> None:
 def split(name: str, seed: int):
     """Training and held-out views (80:20, complete rows), a model and the held-out classes."""
     case = data.load(name, seed)
-    views = [data.joined([view]).astype(float) for view in case.views]
+    views = [data.dense(view).astype(float) for view in case.views.values()]
     complete = np.flatnonzero(~np.isnan(np.hstack(views)).any(axis=1))
     train, test = np.split(complete, [len(complete) * 4 // 5])
     model = DCCMVC(case.k, random_state=seed).fit([view[train] for view in views])

@@ -5,8 +5,7 @@ import pandas as pd
 import torch
 
 from benchmarks.speed import dense_view
-from benchmarks.suite import timed
-from benchmarks.tables import show
+from benchmarks.tables import show, timed
 from dccmvc import DCCMVC
 from dccmvc.metrics import accuracy
 

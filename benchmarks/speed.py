@@ -24,8 +24,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import dccmvc
-from benchmarks.suite import timed
-from benchmarks.tables import show
+from benchmarks.tables import show, timed
 from dccmvc import DCCMVC, read_views
 from dccmvc.metrics import accuracy
 

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import torch
 
+from dccmvc.drafting import Drafting, Merit, Neighbourhoods
 from dccmvc.metrics import ari
+from dccmvc.preprocessing import Prepared
 
 # A program that prints the clusters that the model file in its argument gives the base data.
 PREDICT_BASE = """
@@ -37,3 +40,13 @@ def base(truth=None, seed=0, spread=3.0):
 
 def recovers(truth, labels):
     return ari(truth, labels) >= 0.95
+
+
+def planted_merit(truth, spread=2.0):
+    """The merit of partitions of two planted views."""
+    x = np.array([blobs(truth, 10, seed, spread) for seed in (0, 1)], np.float32)
+    x -= x.mean(axis=1, keepdims=True)
+    data = Prepared(x / np.float32(x.std() * 10**0.5), np.ones(x.shape[:2], bool), [10, 10])
+    rest = Drafting(), np.random.default_rng(0), torch.device("cpu")
+    near = Neighbourhoods.build(data, data, np.ones(2), 10, 20, *rest)
+    return Merit(near, truth.max() + 1, Drafting())

@@ -117,13 +117,13 @@ def test_batch_column(run):
 def test_inspect(run):
     table = pd.read_csv("a.csv", index_col=0).iloc[:250]
     table.iloc[0, :2] = np.nan
-    table.assign(site="Bern").to_csv("a.csv")
+    table.assign(batch="Bern").to_csv("a.csv")
     status, out, _ = run("inspect", "a.csv", "b.csv", "--kind", "b=embedding", "--rename", "a=rna")
     assert status == 0
     for fact in (
         "rna: 250 x 20",
         "50 samples, 2 cells",
-        "left out: site",
+        "left out: batch",
         "embedding",
         "share 250",
     ):

@@ -15,7 +15,7 @@ from dccmvc.cli.flags import as_flags
 from dccmvc.errors import option
 
 PACKAGE = Path(dccmvc.__file__).parent
-TABLE = "id,x,y,{0}\na,1.5,2.5,p\nb,2.5,0.5,q\nc,0.5,1.5,r\n"
+TABLE = "id,x,y,{0}\na,1.5,2.5,2020-01-31\nb,2.5,0.5,2020-02-01\nc,0.5,1.5,2020-02-02\n"
 
 
 def library_nodes():
@@ -76,7 +76,7 @@ def test_one_mistake_in_two_spellings(run, keywords, python, flags):
 )
 def test_the_names_of_columns_are_not_rewritten(run, name, typed):
     Path("a.csv").write_text(TABLE.format(name))
-    start = f"{name} (a.csv): text in a table of numbers; "
+    start = f"{name} (a.csv): dates or times; "
     assert f"{start}--keep {typed} makes it" in run("inspect", "a.csv")[1]
     (left_out,) = read_dataset("a.csv").readings["a"].left_out
     assert str(left_out) == f"{start}keep={name!r} makes it a feature"

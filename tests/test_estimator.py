@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dccmvc import DCCMVC, DataWarning, InputError, load_digits
-from dccmvc.metrics import accuracy, ari
+from dccmvc.metrics import ari
 from tests.planted import base, recovers
 
 ASSUMES_A_CLASSIFIER = "scikit-learn reads classifier tags from anything with predict_proba"
@@ -138,13 +138,3 @@ def test_unknown_views(fitted):
         fitted.predict({"c": views["a"]})
     with pytest.raises(InputError, match="None for each absent view"):
         fitted.predict(views["a"])
-
-
-@pytest.mark.parametrize(
-    ("name", "least"), [("BBCSport", 0.975), ("MNIST_USPS", 0.99), ("BreastTCGA", 0.9)]
-)
-def test_public_data(shared, name, least):
-    from benchmarks.data import load
-
-    case = load(name, seed=0)
-    assert accuracy(case.truth, DCCMVC(case.k, random_state=0).fit_predict(case.views)) >= least

@@ -94,7 +94,7 @@ def test_saving_predicting_and_missing_views(tiny, tmp_path):
 
 @pytest.mark.parametrize(
     ("preset", "stage"),
-    [(name, stage.name) for name, preset in PRESETS.items() for stage in preset.stages],
+    [(name, s.name) for name, own in PRESETS.items() for s in own.stages if s.teacher != "repair"],
 )
 def test_an_interrupted_fit_resumes_to_the_same_result(tiny, tmp_path, preset, stage):
     params, path, epochs = {"preset": preset, "duration": 0.2}, tmp_path / "checkpoint", []

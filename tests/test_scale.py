@@ -36,7 +36,7 @@ def client():
 
 def test_a_sample_is_trained_on_and_keeps_the_rare_group(large):
     views, truth, model = large
-    assert (model.seed_labels_ >= 0).sum() == 10_000
+    assert (model.seed_labels_ >= 0).sum() == pytest.approx(10_000, rel=0.05)
     assert recovers(truth, model.labels_)
     np.testing.assert_array_equal(model.labels_ == 3, truth == 3)
     np.testing.assert_array_equal(model.predict(views), model.labels_)

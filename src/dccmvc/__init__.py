@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from dccmvc import report as report
     from dccmvc import study as study
     from dccmvc.datasets import load_digits as load_digits
+    from dccmvc.drafting import Drafting as Drafting
     from dccmvc.errors import DataWarning as DataWarning
     from dccmvc.errors import InputError as InputError
     from dccmvc.errors import ModelFileError as ModelFileError
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "DCCMVC": "estimator",
     "DataWarning": "errors",
+    "Drafting": "drafting",
     "InputError": "errors",
     "load_digits": "datasets",
     "describe_input": "summary",

@@ -71,6 +71,12 @@ def scale_columns(x: Matrix, factors: np.ndarray) -> Matrix:
     return x * factors
 
 
+def scale_block(x: Matrix, columns: np.ndarray, factors: np.ndarray) -> Matrix:
+    """Scale each row's cells in some columns only."""
+    inside = np.isin(np.arange(x.shape[1]), columns)
+    return scale_rows(scale_columns(x, inside), factors) + scale_columns(x, ~inside)
+
+
 def row_norms(x: Matrix) -> np.ndarray:
     if isinstance(x, sparse.csr_array):
         return np.sqrt(map_cells(x, np.square).sum(axis=1))
@@ -112,7 +118,7 @@ def column_means(x: Matrix) -> np.ndarray:
 
 def column_deviations(x: Matrix, means: np.ndarray) -> np.ndarray:
     if isinstance(x, sparse.csr_array):
-        return np.sqrt(np.maximum(column_means(map_cells(x, np.square)) - means**2, 0))
+        return np.sqrt(np.maximum(column_means(map_cells(to_float(x), np.square)) - means**2, 0))
     return np.sqrt(column_means(np.square(x - means.astype(np.result_type(x, np.float32)))))
 
 
@@ -122,6 +128,12 @@ def column_bounds(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
         x = x.tocsc()
         return x.min(axis=0).toarray().astype(float), x.max(axis=0).toarray().astype(float)
     return x.min(axis=0).astype(float), x.max(axis=0).astype(float)
+
+
+def group_sums(x: Matrix, labels: np.ndarray) -> np.ndarray:
+    """The sum of each group's rows."""
+    n = len(labels)
+    return dense(sparse.csc_array((np.ones(n, np.float32), labels, np.arange(n + 1))) @ x)
 
 
 def spaced(n: int, limit: int) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from dccmvc.drafting import graphs, partitions
-from dccmvc.drafting.draft import Neighbourhoods
+from dccmvc.drafting.linkage import ByFlow, merges
+from dccmvc.drafting.neighbourhoods import Neighbourhoods
 from dccmvc.drafting.weights import clumpiness
 from dccmvc.matrices import spaced
 from dccmvc.preprocessing.pca import principal_axes
@@ -35,8 +36,8 @@ class Count:
     is_clear: bool
 
 
-def auto_neighbour_count(n_rows: int) -> int:
-    return int(np.clip(np.sqrt(n_rows) / 3, 5, 20))
+def auto_neighbour_count(n_rows: int, most: int) -> int:
+    return min(most, max(5, int(np.sqrt(n_rows) / 3)))
 
 
 def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Generator) -> Count:
@@ -48,10 +49,10 @@ def count_groups(near: Neighbourhoods, complementary: bool, rng: np.random.Gener
     alone, since each view's own graph links the groups that it cannot tell apart.
     """
     graph = near.joined if complementary else near.mixed
-    fine = partitions.leiden(graph, min(FINE_RESOLUTION, len(near.points) / 8), rng)
+    fine = partitions.leiden(graph, min(FINE_RESOLUTION, len(near.plain) / 8), rng)
     table, rows = graphs.flows(graph, fine), {}
     basis = fine
-    for owner in partitions.merges(table, "average"):
+    for owner in merges(ByFlow(table, "average")):
         if (k := int(owner.max()) + 1) >= BASIS_GROUPS:
             basis = owner[fine]
         if 2 <= k <= MAX_AUTO + 1:
@@ -80,8 +81,8 @@ def has_clear_groups(near: Neighbourhoods, rng: np.random.Generator) -> bool:
 
     Rows with every view are judged where there are enough, since filled views clump by themselves.
     """
-    complete = np.all([np.diff(graph.indptr) > 0 for graph in near.each], axis=0)
-    points = near.points[complete] if complete.sum() >= max(30, len(complete) / 20) else near.points
+    complete = np.asarray(near.present.all(axis=0))
+    points = near.plain[complete] if complete.sum() >= max(30, len(complete) / 20) else near.plain
     points = points[spaced(len(points), 1000)]
     leading = _leading(points)
     found = clumpiness(leading, rng)
@@ -95,7 +96,7 @@ def has_clear_groups(near: Neighbourhoods, rng: np.random.Generator) -> bool:
 
 def _leading(points: np.ndarray) -> np.ndarray:
     points = points - points.mean(axis=0)
-    return points @ principal_axes(points, 12, np.zeros(len(points), int))
+    return points @ principal_axes(points, 12)
 
 
 def _kurtosis(components: np.ndarray) -> float:

@@ -73,6 +73,11 @@ def symmetric(graph: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((graph + graph.T) * np.float32(0.5))
 
 
+def fused(each: list[sparse.csr_array], weights: np.ndarray) -> sparse.csr_array:
+    """The weighted mean of the graphs that each row is in, made symmetric."""
+    return symmetric(walk(sum(g * np.float32(w) for g, w in zip(each, weights, strict=True))))
+
+
 def flows(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """The share of the graph's weight that runs from each group to each, ``(K, K)``."""
     k = labels.max() + 1
@@ -85,3 +90,23 @@ def leak(table: np.ndarray) -> float:
     """The flow between groups over what chance would give: 0 for a clean cut, 1 for none."""
     by_chance = 1 - table.sum(axis=0) @ table.sum(axis=1)
     return float((1 - table.trace()) / by_chance) if by_chance > 1e-9 else 1.0
+
+
+def two_step_flows(walk: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """Like ``flows``, between two neighbours of one row."""
+    k = labels.max() + 1
+    cells = np.repeat(np.arange(len(labels)) * k, np.diff(walk.indptr)) + labels[walk.indices]
+    votes = np.bincount(cells, walk.data, len(labels) * k).reshape(-1, k).astype(np.float32)
+    table = (votes.T @ votes).astype(float)
+    return table / max(table.sum(), 1e-12)
+
+
+def modularity(table: np.ndarray) -> float:
+    """The flow within groups, less what chance would give."""
+    return float(table.trace() - table.sum(axis=0) @ table.sum(axis=1))
+
+
+def holds(table: np.ndarray) -> np.ndarray:
+    """The share of each group's flow that stays in it: 0 as by chance, 1 for all."""
+    sizes = table.sum(axis=1)
+    return ((table.diagonal() * reciprocal(sizes) - sizes) * reciprocal(1 - sizes)).clip(0)

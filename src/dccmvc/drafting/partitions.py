@@ -1,6 +1,5 @@
 """Ways to cut a graph into K groups. Each fails on some data, so the draft tries them all."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -69,33 +68,6 @@ def _seek(
     return runs
 
 
-def merges(table: np.ndarray, linkage: str) -> Iterator[np.ndarray]:
-    """Join two groups of a table of flows at a time. Yields each group's number after each join.
-
-    The first yield is before any join, and the last has a single group.
-
-    ``"average"`` joins the pair with the most flow for its sizes, which evens sizes out. ``"cut"``
-    joins the pair that lowers the normalised cut most, which keeps small, well-parted groups.
-    """
-    table = table.copy()
-    owner = np.arange(len(table))
-    yield owner
-    while len(table) > 1:
-        size, inner = table.sum(axis=1) + 1e-12, table.diagonal()
-        if linkage == "average":
-            gain = (table + 1e-12) / np.outer(size, size)
-        else:
-            gain = (inner[:, None] + inner + 2 * table) / (size[:, None] + size)
-            gain -= (inner / size)[:, None] + inner / size
-        np.fill_diagonal(gain, -np.inf)
-        i, j = sorted(divmod(int(gain.argmax()), len(table)))
-        table[i] += table[j]
-        table[:, i] += table[:, j]
-        table = np.delete(np.delete(table, j, 0), j, 1)
-        owner = np.where(owner == j, i, owner - (owner > j))
-        yield owner
-
-
 def overlay(partitions: list[np.ndarray]) -> np.ndarray:
     """The cells that no partition cuts. Rows of a tiny cell go with their group in the first."""
     cells = first = partitions[0]
@@ -138,7 +110,7 @@ def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> tuple[np.ndarray, np.
 
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:
     """k-means, fitted on a sample. It gives fewer groups when fewer points differ."""
-    sample = points[spaced(len(points), max(2000, 20 * k))]
+    sample = points[spaced(len(points), max(2000, 50 * k))]
     k = min(k, len(np.unique((sample @ rng.standard_normal(sample.shape[1])).round(5))))
     model = KMeans(k, n_init=starts, max_iter=30, tol=1e-3, random_state=rng.integers(2**31))
     return renumber(model.fit(sample).predict(points))

@@ -2,27 +2,28 @@
 
 import numpy as np
 
-from dccmvc.drafting.partitions import k_means, one_hot
+from dccmvc.drafting.gaussians import explained
+from dccmvc.drafting.partitions import k_means
 from dccmvc.matrices import row_norms, spaced
 from dccmvc.preprocessing import Prepared
 
-LIKENESS_POWER = 6  # high, so that only near copies share their weight
 FLOOR = 0.02
 
 
-def view_weights(data: Prepared, rng: np.random.Generator) -> np.ndarray:
+def view_weights(data: Prepared, likeness_power: float, rng: np.random.Generator) -> np.ndarray:
     """A weight for each view; the largest is 1.
 
     Near copies split one weight between them. A view that depends on no other keeps its weight
     only as far as it has groups of its own, which tells a complementary view from noise. Width
     plays no part, since every view is prepared to the same length.
     """
-    data = data[spaced(len(data), 4000)]
     likeness, is_lone = _compare(data)
-    weights = 1 / (likeness**LIKENESS_POWER).sum(axis=1)
+    weights = 1 / (likeness**likeness_power).sum(axis=1)
+    kept = np.ones(len(weights))
     for v in np.flatnonzero(is_lone):
         own = data.views[v][data.present[v]]
-        weights[v] *= np.clip(clumpiness(own, rng) / 0.3 - 0.5, FLOOR, 1)
+        kept[v] = np.clip(clumpiness(own, rng) / 0.3 - 0.5, FLOOR, 1)
+    weights *= kept + (1 - kept.max()) ** 2  # where no view has clear groups, none is ruled out
     return weights / weights.max()
 
 
@@ -81,9 +82,4 @@ def clumpiness(points: np.ndarray, rng: np.random.Generator) -> float:
 
 def _loose(points: np.ndarray, k: int, rng: np.random.Generator) -> float:
     """The share of the variance that k-means leaves within its groups."""
-    members = one_hot(k_means(points, k, rng, starts=1))
-    centres = members.T @ points / members.sum(axis=0)[:, None]
-    return float(
-        np.square(points - members @ centres).mean(axis=0).sum()
-        / (points.var(axis=0).sum() + 1e-12)
-    )
+    return max(1 - explained(points, k_means(points, k, rng, starts=1)), 1e-9)

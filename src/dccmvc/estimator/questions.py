@@ -70,7 +70,7 @@ class Questions(BaseEstimator, ABC):
                 "random_state": seed,
             }
             transforms = self.model_.preparation.transforms
-            if all(transform.axes is not None for transform in transforms.values()):
+            if all(own.axes is not None for own in transforms.values()):
                 params["kinds"] = {name: transforms[name].kind for name in views}
             weights = by_view("view_weights", self.view_weights, list(transforms))
             params["view_weights"] = {name: weights[name] for name in views if name in weights}

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from dccmvc import drafting
 from dccmvc.errors import InputError
+from dccmvc.kinds import KINDS
 from dccmvc.model import subsets
 from dccmvc.model.fitted import Model
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.novelty import Extents
 from dccmvc.model.settings import Settings
-from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
 from dccmvc.training.callbacks import Keeper
 from dccmvc.views import Views, distributed
@@ -61,22 +62,25 @@ def fit(
     survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
     samples, reference = subsets.prepare(views, survey.present, batch, settings, rng)
-    rows, data = subsets.training_rows(samples, reference, survey.present, settings, rng)
+    chosen = subsets.training_rows(samples, reference, survey.present, settings, rng)
+    rows, data = chosen.rows, chosen.data
 
     with serial_numpy:
         report("seed")
-        weights = (
-            drafting.view_weights(data, rng) if settings.preset.is_drafted else np.ones(len(views))
+        lenses = _lenses(data, samples.preparation, settings, rng)
+        k, count, draft = _draft(data, lenses, settings)
+        trainer = Trainer(
+            settings.preset,
+            data,
+            rows,
+            k,
+            draft,
+            lenses.softened(settings.preset.drafting.encoder_share),
+            settings.seed,
+            device,
         )
-        weights = np.array(
-            [settings.view_weights.get(v, w) for v, w in zip(views, weights, strict=True)]
-        )
-        weights = weights / weights.max()
-        k, count, draft = _draft(data, weights, settings)
-
-        trainer = Trainer(settings.preset, data, rows, k, draft, weights, settings.seed, device)
         trainer.run(callbacks, checkpoint)
-        network = trainer.finish()
+        network = trainer.finish(chosen.counts)
     model = Model(
         {name: view.schema for name, view in views.items()},
         samples.preparation,
@@ -104,29 +108,50 @@ def fit(
     return model, record, SampleResults(samples.ids, labels, confidence, seed_labels)
 
 
+def _lenses(
+    data: Prepared, preparation: Preparation, settings: Settings, rng: np.random.Generator
+) -> drafting.Lenses:
+    given = np.array([settings.view_weights.get(name, np.nan) for name in preparation.transforms])
+    if not settings.preset.is_drafted or settings.preset.n_components is None:
+        weights = np.nan_to_num(given, nan=1)
+        return drafting.Lenses(None, weights / weights.max())
+    is_discrete = [KINDS[own.kind].is_discrete for own in preparation.transforms.values()]
+    pairs = zip(preparation.transforms.values(), data.views, strict=True)
+    signal = np.array([transform.signal(x) for transform, x in pairs])
+    device = choose_device(settings.device)
+    return drafting.Lenses.fit(
+        data, given, signal, is_discrete, settings.preset.drafting, rng, device
+    )
+
+
 def _draft(
-    data: Prepared, weights: np.ndarray, settings: Settings
+    data: Prepared, lenses: drafting.Lenses, settings: Settings
 ) -> tuple[int, drafting.Count | None, drafting.Draft | None]:
     """K, its evidence and the draft. Each has its own random stream, so the draft for a K is the
     same whether that K was given or chosen.
     """
 
+    recipe, weights = settings.preset.drafting, lenses.weights
+
     def stream(step: int) -> np.random.Generator:
         return np.random.default_rng([settings.seed, step])
 
     @cache
-    def near(neighbours: int) -> drafting.Neighbourhoods:
+    def near(neighbours: int, components: int) -> drafting.Neighbourhoods:
         device = choose_device(settings.device)
-        return drafting.Neighbourhoods.build(data, weights, neighbours, stream(1), device)
+        return drafting.Neighbourhoods.build(
+            data, lenses(data), weights, neighbours, components, recipe, stream(1), device
+        )
 
     k, count = settings.n_clusters, None
     if k is None:
-        graphs = near(drafting.auto_neighbour_count(len(data)))
+        graphs = near(drafting.auto_neighbour_count(len(data), recipe.neighbours), 30)
         count = drafting.count_groups(graphs, drafting.are_complementary(data, weights), stream(2))
         k = count.k
     if not settings.preset.is_drafted:
         return k, count, None
-    draft = drafting.make_draft(near(drafting.neighbour_count(len(data), k)), k, stream(3))
+    graphs = near(drafting.neighbour_count(len(data), k, recipe.neighbours), max(30, 2 * k))
+    draft = drafting.make_draft(drafting.Merit(graphs, k, recipe), stream(3))
     return len(draft.sizes), count, draft
 
 

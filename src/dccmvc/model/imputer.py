@@ -17,7 +17,7 @@ from scipy.special import softmax
 from dccmvc.matrices import dense
 from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.kinds import is_wild
+from dccmvc.preprocessing.detection import tame
 from dccmvc.training import TrainedNetwork
 from dccmvc.views import Block
 
@@ -59,9 +59,8 @@ class Imputer:
         for v, ((name, block), parts) in enumerate(
             zip(blocks.items(), _parts(data, network), strict=True)
         ):
-            rows, x = block.present.copy(), block.values
-            if (wild := is_wild(x)).any():
-                rows[block.present], x = ~wild, x[~wild]
+            usual = tame(block)
+            rows, x = usual.present, usual.values
             features[name], own = Features.fit(x, [part[rows] for part in parts], v in narrow)
             values.append(np.zeros((len(data), own.shape[1]), np.float32))
             values[-1][rows] = own

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dccmvc.drafting.rare import keeping_rare
+from dccmvc.drafting import rare
 from dccmvc.model.fitted import Samples
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.preprocessing.batches import batch_codes, check_sizes
-from dccmvc.preprocessing.kinds import choose_kinds
+from dccmvc.preprocessing.detection import choose_kinds
 from dccmvc.views import Block, Views
 
 PREPARE_ROWS = 10_000  # the preparation is fitted on at most these rows and cells
 PREPARE_CELLS = 2**25
-POOL_FACTOR = 10  # the training rows are chosen among this many times as many
+VIEW_ROWS = 200  # of each view are trained on, if it has as many
 MAX_COMPONENTS = 128
 
 
@@ -26,6 +26,15 @@ class Reference:
     rows: np.ndarray
     blocks: dict[str, Block]
     data: Prepared
+
+
+@dataclass(frozen=True)
+class TrainingRows:
+    """Positions, prepared values and, in a sample, how many rows each one stands for."""
+
+    rows: np.ndarray
+    data: Prepared
+    counts: np.ndarray | None
 
 
 def prepare(
@@ -58,7 +67,13 @@ def prepare(
         )
     blocks = views.take(rows)
     preparation, data = Preparation.fit(
-        blocks, kinds, components, codes[rows], names, settings.seed
+        blocks,
+        {name: view.schema for name, view in views.items()},
+        kinds,
+        components,
+        codes[rows],
+        names,
+        settings.seed,
     )
     if names:
         preparation, codes = preparation.covering(views, codes, names)
@@ -71,19 +86,35 @@ def training_rows(
     present: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, Prepared]:
-    """The positions of the rows to train on, and their prepared values."""
+) -> TrainingRows:
     usable, preset = np.flatnonzero(present.any(axis=0)), settings.preset
-    if len(reference.rows) == len(usable):
-        return reference.rows, reference.data
     size = max(preset.max_rows, 20 * (settings.n_clusters or 0))
-    rows = _some(usable, size * (POOL_FACTOR if preset.is_drafted else 1), rng)
-    rows = np.union1d(rows, reference.rows)
-    pool = Prepared.join(list(samples.map(lambda part: part, rows)))
-    chosen = keeping_rare(pool, size, rng) if len(rows) > size else np.arange(len(rows))
-    for has in pool.present:
-        chosen = _topped_up(chosen, has, 200, rng)
-    return rows[chosen], pool[chosen]
+    if len(reference.rows) == len(usable) <= size:
+        return TrainingRows(reference.rows, reference.data, None)
+    chance = np.zeros(present.shape[1])
+    chance[usable] = min(1, size / len(usable))
+    if len(usable) > size and preset.is_drafted:
+        chance[usable] = _keeping_rare(samples, reference.data, usable, size, rng)
+    for has in present:
+        chance[has] = np.maximum(chance[has], min(1, VIEW_ROWS / has.sum()))
+    rows = np.flatnonzero(rng.random(len(chance)) < chance)
+    return TrainingRows(rows, _prepared(samples, rows), 1 / chance[rows])
+
+
+def _keeping_rare(
+    samples: Samples, known: Prepared, usable: np.ndarray, size: int, rng: np.random.Generator
+) -> np.ndarray:
+    """Look at every row for what the ``known`` ones missed, and give each its chance."""
+    first = rare.Cells.fit(known, rng)
+    cells, misfit = (own[usable] for own in samples.collect(first))
+    worst = rare.worst_fitting(cells, misfit)
+    strays = _prepared(samples, usable[worst])
+    cells[worst] = first.extended(strays, misfit[worst])(strays)[0]
+    return rare.chances(cells, size)
+
+
+def _prepared(samples: Samples, rows: np.ndarray) -> Prepared:
+    return Prepared.join(list(samples.map(lambda part: part, rows)))
 
 
 def _topped_up(

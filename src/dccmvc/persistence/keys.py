@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from dccmvc.drafting import Drafting
 from dccmvc.model.features import Features
 from dccmvc.model.fitted import Model
 from dccmvc.model.fitting import Record, SampleResults
@@ -60,7 +61,10 @@ def each(form: Form) -> Form:
 
 
 # fmt: off
-SCALER = record(Scaler, "curve", "fill", "centre", "weight", "is_sparse", "is_bag", "level")
+SCALER = record(
+    Scaler, "curve", "fill", "centre", "weight", "is_sparse", "is_bag", "level", "length",
+    "offset", "bent", "texts", "text_length",
+)
 TRANSFORM = record(
     ViewTransform, "kind", "steps", "axes", "mean", "length", "retained", scaler=SCALER
 )
@@ -79,7 +83,7 @@ IMPUTER = record(
 )
 MODEL = record(
     Model,
-    schemas=by_name(record(Schema, "name", "width", "columns", "categories")),
+    schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
     network=record(TrainedNetwork.build, "weights", "softness", architecture=ARCHITECTURE),
     extents=record(Extents, "centres", "reaches"),
@@ -90,10 +94,17 @@ RECORD = record(
 )
 SAMPLES = record(SampleResults, "labels", "confidence", "seed_labels", sample_ids=TAGGED)
 STAGE = record(Stage, "name", "length", "noise", "teacher", "anneal", "min_epochs", terms=TUPLE)
+DRAFTING = record(
+    Drafting, "likeness_power", "enough_signal", "lens_rows", "ridge", "sharpness", "least_shared",
+    "lens_trust", "encoder_share", "lift", "neighbours", "trust_power",
+    "hold_weight", "leak_weight", "balance_weight",
+    "likelihood_weight", "leak_floor", "balance_width", "looseness", "roundness", "slack",
+)
 PRESET = record(
     Preset, "unit", "n_components", "private_size", "embedding_size", "gain", "batch_size",
     "learning_rate", "alpha", "beta", "gamma", "epsilon", "omega", "eta", "temperature", "teaching",
+    "joint_teaching",
     "averaged", "decode_rows", "every_pair", "decay", "max_rows", "bfloat16", "fused",
-    stages=each(STAGE), encoder=TUPLE, decoder=TUPLE, momentum=TUPLE,
+    drafting=DRAFTING, stages=each(STAGE), encoder=TUPLE, decoder=TUPLE, momentum=TUPLE,
 )
 # fmt: on

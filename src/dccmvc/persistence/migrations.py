@@ -28,6 +28,7 @@ _STEPS_1 = {
 def _from_1(old: Tree) -> Tree:
     preparation = old["preparation"] | {"max_length": 5.0}
     for transform in preparation["transforms"].values():
+        transform["scaler"] = _scaler_from_1(transform["scaler"])
         transform["steps"] = _STEPS_1[transform["kind"]]
         if transform["axes"] is not None:
             transform["steps"] += f", {transform['axes'].shape[1]} principal components"
@@ -38,13 +39,21 @@ def _from_1(old: Tree) -> Tree:
     }
     samples = {k: record.pop(k) for k in ("sample_ids", "labels", "confidence", "seed_labels")}
     model = {
-        "schemas": {schema["name"]: schema for schema in old["schemas"]},
+        "schemas": {schema["name"]: schema | {"texts": {}} for schema in old["schemas"]},
         "preparation": preparation,
         "network": old["network"],
         "extents": old["extents"],
         "imputer": old["imputer"] | ridge | {"flag_size": 3.0},
     }
     return {"estimator": old["estimator"], "model": model, "record": record, "samples": samples}
+
+
+def _scaler_from_1(old: Tree) -> Tree:
+    """A centred log ratio is a log less an offset, and a bag's level is its length."""
+    new: Tree = old | {"length": 1.0, "offset": None, "bent": None, "texts": [], "text_length": []}
+    if old["curve"] == "clr":
+        new |= {"curve": "log", "offset": np.full(len(old["weight"]), 1 / len(old["weight"]))}
+    return new | ({"length": old["level"], "level": 1.0} if old["is_bag"] else {})
 
 
 MIGRATIONS: dict[int, Callable[[Tree], Tree]] = {1: _from_1}  # by the version that each one reads

@@ -1,6 +1,6 @@
 """One fitted, saveable transform for each view, with a way back to the input's units."""
 
-from dccmvc.preprocessing.kinds import Plan, plan_preparation
+from dccmvc.preprocessing.detection import Plan, plan_preparation
 from dccmvc.preprocessing.preparation import Preparation, Prepared
 from dccmvc.preprocessing.transform import ViewTransform
 

@@ -10,9 +10,9 @@ import numpy as np
 from dccmvc import matrices as m
 from dccmvc.errors import InputError, examples
 from dccmvc.preprocessing import batches
-from dccmvc.preprocessing.kinds import is_wild
+from dccmvc.preprocessing.detection import tame
 from dccmvc.preprocessing.transform import ViewTransform
-from dccmvc.views import Block, Views
+from dccmvc.views import Block, Schema, Views
 
 COLUMN_SPREAD = 0.55  # the usual deviation of a column, in views that keep their columns
 
@@ -40,6 +40,12 @@ class Prepared:
     @property
     def views(self) -> list[np.ndarray]:
         return [x[:, :width] for x, width in zip(self.x, self.widths, strict=True)]
+
+    def spaced(self, limit: int) -> np.ndarray:
+        """The positions of about ``limit`` rows, with a fair number of each view's."""
+        rows = [np.flatnonzero(has)[m.spaced(has.sum(), limit // 10)] for has in self.present]
+        few = [own for own, has in zip(rows, self.present, strict=True) if has.mean() < 0.1]
+        return np.unique(np.hstack([m.spaced(len(self), limit), *few]))
 
     @staticmethod
     def join(parts: list[Prepared]) -> Prepared:
@@ -73,6 +79,7 @@ class Preparation:
     def fit(
         cls,
         blocks: Mapping[str, Block],
+        schemas: Mapping[str, Schema],
         kinds: Mapping[str, str],
         components: int | None,
         batch: np.ndarray,
@@ -86,22 +93,21 @@ class Preparation:
                 columns.
             batch: Each row's position in ``batch_names``; zeros where there are none.
         """
-        transforms, scores, tame = {}, {}, []
+        transforms, scores, usable_rows = {}, {}, []
         for name, block in blocks.items():
             if not block.present.any():
                 raise InputError(f"View {name!r} has no values: every cell is missing. Drop it.")
-            wild = is_wild(block.values)
-            values = block.values[~wild] if wild.any() else block.values
-            groups = batch[block.present][~wild]
-            transforms[name], own = ViewTransform.fit(values, kinds[name], components, groups)
-            scores[name] = transforms[name](block.values) if wild.any() else own
-            tame.append(block.present.copy())
-            tame[-1][block.present] = ~wild
+            usual = tame(block)
+            transforms[name], own = ViewTransform.fit(
+                usual.values, kinds[name], components, batch[usual.present], schemas[name]
+            )
+            scores[name] = own if usual is block else transforms[name](block.values)
+            usable_rows.append(usual.present)
         width = max(transform.width for transform in transforms.values())
         ones = np.ones(len(blocks), np.float32)
         self = cls(transforms, ones, np.zeros((len(blocks), 1, width)), ones)
         raw = self._stack(scores, blocks)
-        usable = replace(raw, present=np.array(tame))
+        usable = replace(raw, present=np.array(usable_rows))
         shifts, scales = _moments(usable, batch, len(batch_names or [""]))
         lengths = np.ones_like(scales) if components else COLUMN_SPREAD * np.sqrt(self.widths)
         self = replace(

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from dccmvc import matrices as m
-from dccmvc.preprocessing.kinds import STEPS
-from dccmvc.preprocessing.pca import principal_axes
+from dccmvc.kinds import KINDS
+from dccmvc.preprocessing.pca import principal_axes, signal_shares
 from dccmvc.preprocessing.scaler import Scaler
-from dccmvc.views import Matrix
+from dccmvc.views import Matrix, Schema
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class ViewTransform:
 
     Attributes:
         steps: What is done, in words.
-        axes: The principal axes as columns, or None where the scaled columns are the scores.
+        axes: The principal axes as columns, each as long as its share of signal; or None where the
+            scaled columns are the scores.
         mean: The mean scaled row.
         length: For a bag, the usual length of a row's scores before they are scaled to 1.
         retained: The share of the scaled columns' variance that the scores keep.
@@ -35,29 +36,43 @@ class ViewTransform:
 
     @classmethod
     def fit(
-        cls, x: Matrix, kind: str, components: int | None, groups: np.ndarray
+        cls,
+        x: Matrix,
+        kind: str,
+        components: int | None,
+        groups: np.ndarray,
+        schema: Schema | None = None,
     ) -> tuple[ViewTransform, np.ndarray]:
         """Fit on some rows, and return their scores too. No axis is spent on ``groups``' means."""
-        scaler = Scaler.fit(x, kind)
-        scaled = scaler(x)
+        scaler = Scaler.fit(x, KINDS[kind], schema)
+        scaled, steps = scaler(x), KINDS[kind].steps(scaler.curve)
         if components is None:
-            return cls(kind, STEPS[kind], scaler), m.dense(scaled)
+            return cls(kind, steps, scaler), m.dense(scaled)
         axes = principal_axes(scaled, components, groups)
         mean = m.column_means(scaled).astype(np.float32)
         scores = scaled @ axes - mean @ axes
-        if kind == "peaks":
-            kept = ~_follows_depth(scores, scaled)
-            axes, scores = axes[:, kept], scores[:, kept]
-        lengths = m.row_norms(scores)
-        variance = np.square(m.row_norms(scaled)).mean() - mean @ mean
-        retained = min(1.0, float(np.square(lengths).mean() / max(variance, 1e-12)))
-        steps = f"{STEPS[kind]}, {axes.shape[1]} principal components"
-        self = cls(kind, steps, scaler, axes, mean, float(np.median(lengths)), retained)
+        variances = scores.var(axis=0, dtype=float)
+        total = np.square(m.row_norms(scaled)).mean(dtype=float) - mean @ mean
+        shares = signal_shares(variances, total, x.shape[0], int((scaler.weight > 0).sum()))
+        shares = shares.astype(np.float32)
+        kept = ~_follows_depth(scores, scaled, KINDS[kind].depth_match)
+        steps += ", drop depth" * (not kept.all())
+        axes, scores = (axes * shares)[:, kept], (scores * shares)[:, kept]
+        length = float(np.median(m.row_norms(scores)))
+        retained = min(1.0, float(variances[kept].sum() / max(total, 1e-12)))
+        steps += f", {axes.shape[1]} principal components"
+        self = cls(kind, steps, scaler, axes, mean, length, retained)
         return self, self._finish(scores)
 
     @property
     def width(self) -> int:
         return len(self.scaler.weight) if self.axes is None else self.axes.shape[1]
+
+    def signal(self, scores: np.ndarray) -> float:
+        """The share of these scores' variance, before it was shrunk, that is not noise."""
+        variances = scores.var(axis=0) + 1e-12
+        factors = 1 if self.axes is None else np.square(self.axes).sum(axis=0).clip(1e-6)
+        return float(variances.sum() / (variances / factors).sum())
 
     def __call__(self, x: Matrix) -> np.ndarray:
         scaled = self.scaler(x)
@@ -68,16 +83,19 @@ class ViewTransform:
     def invert(self, scores: np.ndarray) -> np.ndarray:
         """Rows in the input's units that have these scores."""
         if self.axes is not None:
-            scores = scores * (self.length if self.scaler.is_bag else 1) @ self.axes.T + self.mean
+            inverse = self.axes * m.reciprocal(np.square(self.axes).sum(axis=0))
+            scores = scores * (self.length if self.scaler.is_bag else 1) @ inverse.T + self.mean
         return self.scaler.invert(scores)
 
     def _finish(self, scores: np.ndarray) -> np.ndarray:
         return m.unit_rows(scores) if self.scaler.is_bag else scores
 
 
-def _follows_depth(scores: np.ndarray, scaled: Matrix) -> np.ndarray:
-    """Marks the one component, if any, that only tells how many peaks a cell has open."""
+def _follows_depth(scores: np.ndarray, scaled: Matrix, least: float | None) -> np.ndarray:
+    """Marks the one component, if any, that only tells how many features a row has."""
+    if least is None:
+        return np.zeros(scores.shape[1], bool)
     depth = np.log1p((scaled != 0).sum(axis=1))
     depth = depth - depth.mean()
     match = np.abs(depth @ scores) * m.reciprocal(np.linalg.norm(depth) * m.row_norms(scores.T))
-    return (match > 0.75) & (match == match.max()) & (len(match) > 1)
+    return (match > least) & (match == match.max()) & (len(match) > 1)

@@ -26,5 +26,5 @@ def calibrate(posterior: np.ndarray, draft: Draft) -> float:
         return abs(np.exp(log_softmax(log_q / softness, axis=1).max(axis=1)).mean() - agreement)
 
     return float(
-        minimize_scalar(gap, bounds=(1, len(draft.near.each) + 1), options={"xatol": 0.02}).x
+        minimize_scalar(gap, bounds=(1, len(draft.near.present) + 1), options={"xatol": 0.02}).x
     )

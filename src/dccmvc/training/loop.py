@@ -9,7 +9,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from dccmvc.drafting import Draft
+from dccmvc.drafting import Draft, Lenses
+from dccmvc.drafting.partitions import one_hot
 from dccmvc.errors import InputError
 from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
@@ -34,7 +35,8 @@ class Trainer:
     Args:
         rows: The rows' positions among all samples, for callbacks.
         draft: The first partition, for a preset that has a drafted stage.
-        view_weights: The views' exponents in the product of experts.
+        lenses: What the encoders look through until ``finish`` makes it part of them, and the
+            views' exponents in the product of experts.
     """
 
     def __init__(
@@ -44,23 +46,24 @@ class Trainer:
         rows: np.ndarray,
         n_clusters: int,
         draft: Draft | None,
-        view_weights: np.ndarray,
+        lenses: Lenses,
         seed: int,
         device: torch.device,
     ) -> None:
-        self.preset, self.data, self.rows, self.draft = preset, data, rows, draft
+        self.preset, self.data, self.rows, self.draft = preset, lenses(data), rows, draft
         self.seed, self.device = seed, device
         sizes = list(preset.encoder), list(preset.decoder), preset.private_size
         architecture = Architecture(
             data.widths, n_clusters, *sizes, preset.embedding_size, preset.gain
         )
         self.network = network = Network(architecture, seed).to(device)
-        network.view_weights.copy_(torch.from_numpy(view_weights))
+        network.view_weights.copy_(torch.from_numpy(lenses.weights))
         if draft is not None:
             network.log_prior.copy_(torch.from_numpy(np.log(draft.sizes)))
         self.model = TrainedNetwork(network)
         self.rng = torch.Generator(device).manual_seed(seed + 1)
         self.x = torch.from_numpy(data.x).to(device)
+        self.maps = None if lenses.maps is None else torch.from_numpy(lenses.maps).to(device)
         self.mask = torch.from_numpy(data.present).to(device, torch.float32)
         self.targets: Tensor | None = None
         # Few rows are learned by heart, mistakes of the draft and all; many clusters need the room.
@@ -88,8 +91,11 @@ class Trainer:
                 self._restore(checkpoint.saved)
         start = 0
         for stage, length in zip(self.preset.stages, self.lengths, strict=True):
-            objective = Objective(self.network, self.preset, stage, self.rng)
+            objective = Objective(self.network, self.preset, stage, self.rng, self.maps)
             while (step := self.done - start) < length:
+                if stage.teacher == "repair" and not self._is_spoilt():
+                    self.done = start + length
+                    break
                 losses = self._run_epoch(stage, objective, step, length)
                 if checkpoint and checkpoint.is_due:
                     checkpoint.write(self._state())
@@ -98,28 +104,37 @@ class Trainer:
                     return
             start += length
 
-    def finish(self) -> TrainedNetwork:
+    def finish(self, counts: np.ndarray | None = None) -> TrainedNetwork:
         """The trained network, with each cluster's mean taken out of the private codes.
 
         The decoders add it back, so reconstructions stay as they are, while the private code's KL
         falls to its least over all such shifts.
+
+        Args:
+            counts: How many rows each one stands for, if they are a sample. It favours rare
+                groups, so the prior is set back to the groups' sizes in all rows.
         """
+        if self.draft and counts is not None:
+            sizes = np.bincount(self.draft.labels, counts) / counts.sum()
+            self.network.log_prior.copy_(torch.from_numpy(np.log(sizes)))
         shared, private = self.model.encode(self.data)
         for v, rows in enumerate(self.data.present):
             q = shared[v, rows].astype(float)
             offset = np.linalg.solve(q.T @ q + 1e-3 * np.eye(q.shape[1]), q.T @ private[v, rows])
             self.network.private_offset[v] += torch.from_numpy(offset).to(self.x)
         self.network.requires_grad_(False)
-        if self.draft is None:
-            return self.model
-        return replace(self.model, softness=calibrate(self.model.posterior(self.data), self.draft))
+        softness = calibrate(self.model.posterior(self.data), self.draft) if self.draft else 1.0
+        if self.maps is not None:
+            first = self.network.get_parameter("encoder.0.weight")
+            first.copy_(self.maps @ first)
+        return replace(self.model, softness=softness)
 
     @property
     def history(self) -> pd.DataFrame:
         """The stage, the weighted total and each term, by step. Unused terms are NaN."""
         history = pd.DataFrame(self.losses, columns=COLUMNS).rename_axis("step")
         history.insert(0, "stage", np.repeat([s.name for s in self.preset.stages], self.lengths))
-        return history.iloc[: self.done]
+        return history.dropna(subset="total")
 
     @torch.enable_grad()
     def _run_epoch(
@@ -138,7 +153,7 @@ class Trainer:
                 terms = objective(self.x.index_select(1, rows), self.mask[:, rows], targets, step)
             terms.backward(objective.weights)
             slowing = min(1.0, 2 * (1 - step / length)) if stage.anneal else 1.0
-            self.optimiser.step(self.preset.learning_rate * slowing)
+            self.optimiser.step(self.preset.learning_rate * slowing, stage.teacher != "repair")
             values.append(terms.detach())
         table = torch.stack(values)
         record = torch.column_stack([table @ objective.weights, table]).cpu().numpy()
@@ -150,10 +165,15 @@ class Trainer:
         self.epoch += 1
         return dict(zip(names, record.mean(axis=0).tolist(), strict=True))
 
+    def _is_spoilt(self) -> bool:
+        return bool(self.draft and self.draft.beats(self.model.posterior(self.data).argmax(axis=1)))
+
     def _teach(self, stage: Stage, step: int, length: int) -> None:
         """Renew the targets where the stage's teacher has new ones."""
         if stage.teacher == "k-means" and step % (K_MEANS_EPOCHS * self.steps_per_epoch) == 0:
             targets = teachers.k_means_targets(self.model, self.data, self.seed)
+        elif stage.teacher == "repair" and self.draft is not None and step == 0:
+            targets = one_hot(self.draft.labels)
         elif stage.teacher == "draft" and self.draft is not None and step == 0:
             targets = teachers.draft_targets(self.draft)
         elif (

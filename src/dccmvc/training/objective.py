@@ -14,8 +14,15 @@ CONTRAST_ROWS = 128  # NCE costs the square of its rows
 class Objective:
     """A stage's terms. Call it on a batch for their values; ``weights`` joins them into a loss."""
 
-    def __init__(self, network: nn.Network, preset: Preset, stage: Stage, rng: Generator) -> None:
-        self.network, self.preset, self.rng = network, preset, rng
+    def __init__(
+        self,
+        network: nn.Network,
+        preset: Preset,
+        stage: Stage,
+        rng: Generator,
+        lenses: Tensor | None = None,
+    ) -> None:
+        self.network, self.preset, self.rng, self.lenses = network, preset, rng, lenses
         widths = torch.tensor(network.architecture.widths, device=rng.device)[:, None, None]
         views = len(widths)
         self.terms = [t for t in stage.terms if views > 1 or t not in ("SI", "CL")]
@@ -37,6 +44,9 @@ class Objective:
             log_shared = network.shared(hidden)
             if targets is not None:
                 values["CE"] = -((log_shared * targets).sum(-1) * mask).sum() / mask.shape[1]
+                if self.preset.joint_teaching:
+                    together = -(network.joint(log_shared, mask) * targets).sum(-1).mean()
+                    values["CE"] = values["CE"] + self.preset.joint_teaching * together
             rows = slice(self.preset.decode_rows)
             codes = network.codes(hidden[:, rows], log_shared[:, rows])
             codes = replace(codes, averaged=self.preset.averaged)
@@ -47,6 +57,8 @@ class Objective:
         return torch.stack([values[term] for term in self.terms])
 
     def _noisy(self, x: Tensor) -> Tensor:
+        """What the encoders see of these rows."""
+        x = x if self.lenses is None else x @ self.lenses
         return x if self.noise is None else torch.addcmul(x, self.noise, self._normal(x.shape))
 
     def _normal(self, shape: tuple[int, ...]) -> Tensor:

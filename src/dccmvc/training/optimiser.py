@@ -22,7 +22,7 @@ class Adam:
         }
 
     @torch.no_grad()
-    def step(self, learning_rate: float) -> None:
+    def step(self, learning_rate: float, decaying: bool = True) -> None:
         """Move the parameters that have a gradient, and clear it."""
         for decay in set(self.decays.values()):
             moved = [p for p, own in self.decays.items() if own == decay and p.grad is not None]
@@ -41,7 +41,7 @@ class Adam:
                 beta1=self.momentum[0],
                 beta2=self.momentum[1],
                 lr=learning_rate,
-                weight_decay=decay,
+                weight_decay=decay * decaying,
                 eps=1e-8,
                 maximize=False,
             )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from dccmvc.drafting import Drafting
 from dccmvc.errors import InputError, examples
 from dccmvc.parameters import check_numbers
 
@@ -19,7 +20,8 @@ class Stage:
             ``"CE"``, the cross-entropy to the teacher's targets.
         length: In the preset's ``unit``.
         noise: The length of the Gaussian noise added to each input row.
-        teacher: Where the targets of CE come from.
+        teacher: Where the targets of CE come from. A stage with ``"repair"`` learns the draft's own
+            labels, and runs only while the model's partition has less merit than the draft.
         anneal: Let the learning rate fall to zero over the second half.
         min_epochs: Run longer where that is needed for this many passes over the rows.
     """
@@ -28,7 +30,7 @@ class Stage:
     terms: tuple[str, ...]
     length: int
     noise: float = 0.0
-    teacher: Literal["draft", "k-means"] | None = None
+    teacher: Literal["draft", "repair", "k-means"] | None = None
     anneal: bool = False
     min_epochs: float = 0
 
@@ -40,12 +42,12 @@ class Stage:
                 f"Stage {self.name!r} has the term {examples(unknown)}; the terms are "
                 f"{', '.join(ALL_TERMS)}."
             )
-        if self.teacher not in ("draft", "k-means", None) or (
+        if self.teacher not in ("draft", "repair", "k-means", None) or (
             "CE" in self.terms and not self.teacher
         ):
             raise InputError(
-                f"Stage {self.name!r} has the teacher {self.teacher!r}. Use 'draft' or 'k-means', "
-                "or None in a stage without CE."
+                f"Stage {self.name!r} has the teacher {self.teacher!r}. Use 'draft', 'repair' or "
+                "'k-means', or None in a stage without CE."
             )
 
 
@@ -60,6 +62,7 @@ class Preset:
         eta: The weight of the entropies within CL.
         temperature: τ of the Gumbel-softmax.
         teaching: The weight of CE.
+        joint_teaching: Within CE, the weight of the joint code's error beside each view's own.
         averaged: Whether R and the KLs are means over their dimensions, rather than sums.
         decode_rows: How many rows of a batch are decoded; None for all.
         every_pair: Whether SI visits every other view at each step, or one in turn.
@@ -67,14 +70,16 @@ class Preset:
         max_rows: Above this, training uses a sample.
         bfloat16: Run matrix products in bfloat16 where the hardware is faster at it.
         fused: Use the fused Adam kernel.
+        drafting: How the first partition is found.
     """
 
     stages: tuple[Stage, ...] = (
         Stage("warm-up", ("NCE",), 30, noise=0.7),
         Stage("train", ALL_TERMS, 100, noise=0.2, min_epochs=11, teacher="draft", anneal=True),
+        Stage("repair", ALL_TERMS, 400, teacher="repair", anneal=True),
     )
     unit: Literal["steps", "epochs"] = "steps"
-    n_components: int | None = 40
+    n_components: int | None = 50
     encoder: tuple[int, ...] = (128,)
     decoder: tuple[int, ...] = (64,)
     private_size: int = 16
@@ -91,6 +96,7 @@ class Preset:
     eta: float = 0.0
     temperature: float = 0.5
     teaching: float = 1.0
+    joint_teaching: float = 1.0
     averaged: bool = False
     decode_rows: int | None = 64
     every_pair: bool = False
@@ -98,6 +104,7 @@ class Preset:
     max_rows: int = 10_000
     bfloat16: bool = False
     fused: bool = True
+    drafting: Drafting = Drafting()  # noqa: RUF009 (it is frozen)
 
     def __post_init__(self) -> None:
         for name in ("stages", "encoder", "decoder", "momentum"):
@@ -113,7 +120,7 @@ class Preset:
 
     @property
     def is_drafted(self) -> bool:
-        return any(stage.teacher == "draft" for stage in self.stages)
+        return any(stage.teacher in ("draft", "repair") for stage in self.stages)
 
 
 PAPER = Preset(
@@ -140,6 +147,7 @@ PAPER = Preset(
     eta=9.0,
     temperature=1.0,
     teaching=0.1,
+    joint_teaching=0.0,
     averaged=True,
     decode_rows=None,
     every_pair=True,

@@ -13,13 +13,19 @@ from dccmvc.training.inference import TrainedNetwork
 
 def draft_targets(draft: Draft) -> np.ndarray:
     """The neighbours' vote, squared: a row that the draft got wrong is not told to stay."""
-    return _rebalanced(np.square(draft.near.walk @ one_hot(draft.labels)), draft.sizes)
+    return _settled(np.square(draft.near.walk @ one_hot(draft.labels)), draft)
 
 
 def revised_targets(draft: Draft, posterior: np.ndarray) -> np.ndarray:
-    """The model's posterior of each row times that of its neighbours. No draft label has a say."""
+    """The model's posterior of each row times that of its neighbours."""
     posterior = posterior.astype(np.float32)
-    return _rebalanced((draft.near.walk @ posterior + 1e-4) * (posterior + 1e-6), draft.sizes)
+    return _settled((draft.near.walk @ posterior + 1e-4) * (posterior + 1e-6), draft)
+
+
+def _settled(votes: np.ndarray, draft: Draft) -> np.ndarray:
+    """The votes as targets. As far as neighbours are mostly chance, the draft's labels stand."""
+    share = np.float32(draft.merit.doubt)
+    return (1 - share) * _rebalanced(votes, draft.sizes) + share * one_hot(draft.labels)
 
 
 def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:

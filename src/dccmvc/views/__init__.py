@@ -4,10 +4,9 @@ from dccmvc.views.aligned import Survey, Views
 from dccmvc.views.coerce import as_views, holds_views
 from dccmvc.views.matching import Rows, by_sample, locate
 from dccmvc.views.schema import Schema
-from dccmvc.views.view import KINDS, Block, Matrix, View
+from dccmvc.views.view import Block, Matrix, View
 
 __all__ = [
-    "KINDS",
     "Block",
     "Matrix",
     "Rows",

@@ -75,7 +75,7 @@ def _matrices(data: Any, name: str) -> Iterator[Modality]:
             continue  # such as a table of complex numbers, which could be no view
         if view.schema.is_mixed:
             yield Modality(view, "annotations")
-        elif members is not None or _has(key, _DERIVED) or (key[:2] == "X_" and not _role(key)):
+        elif members is not None or _has(key, _DERIVED) or (key[:2] == "X_" and not role_of(key)):
             yield Modality(view, "derived from the measurements")
         elif key.startswith("_"):
             yield Modality(view, "kept by another tool")
@@ -102,7 +102,7 @@ def split_by_type(view: View, types: Any, key: str | None = None) -> Iterator[Mo
         spelt = {t: FEATURE_TYPES.get(t, re.sub(r"\W+", "_", str(t).lower())) for t in set(types)}
         names[:] = [spelt[kind] for kind in types]
     for name in pd.unique(names):
-        if _role(name) == "antibody" and view.columns:
+        if role_of(name) == "antibody" and view.columns:
             tagged = np.array([bool(_HASHTAG.search(column)) for column in view.columns])
             names[tagged & (names == name)] = "hashtags"
     groups = list(pd.unique(names))
@@ -110,12 +110,12 @@ def split_by_type(view: View, types: Any, key: str | None = None) -> Iterator[Mo
     for name in groups:
         part = view if len(groups) == 1 else view.subset(np.flatnonzero(names == name))
         keeps_name = measured == [name] and view.name != "X"
-        role = view.name if keeps_name and _role(view.name) in TAGS else name
+        role = view.name if keeps_name and role_of(view.name) in TAGS else name
         yield _modality(replace(part, name=view.name if keeps_name else name), role)
 
 
 def _modality(view: View, name: str) -> Modality:
-    role = _role(name)
+    role = role_of(name)
     if role in TAGS:
         return Modality(view, TAGS[role])
     return Modality(replace(view, kind=role) if role and _holds_counts(view) else view)
@@ -125,7 +125,8 @@ def _has(name: str, words: str) -> bool:
     return bool(re.search(rf"(?<![a-z])({words})(?![a-z])", name.lower()))
 
 
-def _role(name: str) -> str | None:
+def role_of(name: str) -> str | None:
+    """The assay that a name such as ``adt`` or ``rna_counts`` stands for."""
     return next((role for role, words in _ROLES.items() if _has(name, words)), None)
 
 

@@ -10,22 +10,12 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError, examples
+from dccmvc.kinds import KINDS
 from dccmvc.matrices import Matrix, dense
 from dccmvc.views.mixed import MixedRows, join
 from dccmvc.views.schema import Schema, features, lacking
 from dccmvc.views.words import Words
 
-KINDS = (
-    "continuous",
-    "amounts",
-    "embedding",
-    "binary",
-    "words",
-    "peaks",
-    "graph",
-    "rna",
-    "antibody",
-)
 CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
 
 

@@ -1,0 +1,118 @@
+"""Settle, without labels, which of several ways to prepare a view is best.
+
+A good preparation puts rows side by side that are also alike in what it has not seen: the other
+views, and the other half of its own columns.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from dccmvc import matrices as m
+from dccmvc.kinds import KINDS
+from dccmvc.matrices import Matrix
+from dccmvc.preprocessing.scaler import Scaler
+from dccmvc.views import Block, Schema
+
+MAX_COLUMNS = 1500
+COMPONENTS = 16
+NEIGHBOURS = 10
+OWN_SHARE = 0.5  # the say of a view's own columns, beside 1 for the other views
+MARGIN = 0.1  # by which a later kind must beat the first, times 1/√rows
+
+
+def best_kinds(
+    blocks: Mapping[str, Block], options: Mapping[str, list[str]], schemas: Mapping[str, Schema]
+) -> dict[str, str]:
+    """For each view, the best of its ``options``, of which the first is the likeliest."""
+    chosen = {name: kinds[0] for name, kinds in options.items()}
+    if all(len(kinds) == 1 for kinds in options.values()):
+        return chosen
+    tables, guides = {}, {}
+    for name, block in blocks.items():
+        if block.values.shape[0] >= 2 * NEIGHBOURS:
+            is_whole = chosen[name] == "mixed"
+            tables[name] = x = block.values if is_whole else _by_spread(block.values)
+            scaled = Scaler.fit(x, KINDS[chosen[name]], schemas[name])(x)
+            guides[name] = np.zeros((len(block.present), min(COMPONENTS, x.shape[1])), np.float32)
+            guides[name][block.present] = _points(m.dense(scaled))
+    for name, x in tables.items():
+        if len(options[name]) > 1:
+            has = blocks[name].present
+            others = [guide[has] for other, guide in guides.items() if other != name]
+            scores = _scores(x, options[name], [guide for guide in others if guide.any()])
+            scores[0] += MARGIN / np.sqrt(has.sum())
+            chosen[name] = options[name][int(scores.argmax())]
+    return chosen
+
+
+def _scores(x: Matrix, kinds: list[str], guides: list[np.ndarray]) -> np.ndarray:
+    target, scores = _neutral(x), np.zeros(len(kinds))
+    halves = [slice(0, None, 2), slice(1, None, 2)] if x.shape[1] >= 4 else []
+    for i, kind in enumerate(kinds):
+        scaled = m.dense(Scaler.fit(x, KINDS[kind])(x))
+        for seen, unseen in zip(halves, halves[::-1], strict=True):
+            scores[i] += OWN_SHARE / 2 * _likeness(_links(scaled[:, seen]), target[:, unseen])
+        if guides:
+            links = _links(scaled)
+            scores[i] += np.mean([_likeness(links, guide) for guide in guides])
+    return scores
+
+
+def _by_spread(x: Matrix) -> np.ndarray:
+    """Columns that vary, in an order that their values decide; of a wide table, the widest."""
+    x = m.to_float(x)
+    spread = m.column_deviations(x, means := m.column_means(x))
+    order = np.lexsort((means, -spread))[: np.clip(np.count_nonzero(spread), 1, MAX_COLUMNS)]
+    return np.ascontiguousarray(m.dense(x[:, order]))
+
+
+def _neutral(x: Matrix) -> np.ndarray:
+    """Standardised columns, less each row's level unless the levels themselves fall into groups."""
+    kind = "amounts" if np.nanmin(m.cells(x)) >= 0 else "continuous"
+    x = m.dense(Scaler.fit(x, KINDS[kind])(x))
+    x = x - x.mean(axis=0)
+    level = x.mean(axis=1, keepdims=True)
+    if x.shape[1] < 8 or not level.any() or _falls_into_groups(level[:, 0]):
+        return x
+    return x - level @ (level.T @ x / (level.T @ level))
+
+
+def _falls_into_groups(values: np.ndarray) -> bool:
+    """Whether a few centres leave far less of the variance than they would of an even spread."""
+    values = values.clip(*np.quantile(values, [0.02, 0.98]))
+    for k in (2, 3, 4, 6):
+        centres = np.linspace(values.min(), values.max(), k)
+        for _ in range(8):
+            nearest = np.abs(values[:, None] - centres).argmin(axis=1)
+            centres = np.bincount(nearest, values, k) / np.bincount(nearest, minlength=k).clip(1)
+        if len(values) >= 20 * k and (values - centres[nearest]).var() * k**2 < 0.6 * values.var():
+            return True
+    return False
+
+
+def _points(x: np.ndarray) -> np.ndarray:
+    """The rows' directions in their leading components, roughly."""
+    x = x - x.mean(axis=0)
+    if x.shape[1] > COMPONENTS:
+        basis = np.random.default_rng(0).standard_normal((x.shape[1], COMPONENTS), np.float32)
+        for _ in range(3):
+            basis = np.linalg.qr(x.T @ (x @ basis))[0]
+        x = x @ basis
+    return x / np.sqrt(m.row_norms(x) ** 2 + 0.5 * x.var(axis=0).sum() + 1e-30)[:, None]
+
+
+def _links(x: np.ndarray) -> np.ndarray:
+    """The matrix that averages over each row's nearest others."""
+    points = _points(x)
+    nearness = points @ points.T - 0.5 * np.square(points).sum(axis=1)
+    np.fill_diagonal(nearness, -np.inf)
+    count = min(NEIGHBOURS, len(x) // 8)
+    is_near = nearness >= np.partition(nearness, -count, axis=1)[:, -count, None]
+    return is_near / is_near.sum(axis=1, keepdims=True, dtype=np.float32)
+
+
+def _likeness(links: np.ndarray, target: np.ndarray) -> float:
+    """The correlation between rows' ``target`` and that of their neighbours."""
+    target = target - target.mean(axis=0)
+    return float(np.vdot(target, links @ target) / max(np.vdot(target, target), 1e-12))
