@@ -157,8 +157,9 @@ def test_names_say_what_values_cannot():
 
 def test_a_level_is_removed_only_where_it_is_a_nuisance():
     rng = np.random.default_rng(0)
-    loaded = 24 + blobs(TRUTH, 400, spread=0.5) + rng.normal(0, 2, (300, 1))
-    assert kind_of(loaded) == "intensities"
+    loaded = 24 + blobs(TRUTH, 400, spread=0.2) + rng.normal(0, 2, (300, 1))
+    views = as_views({"loaded": loaded, "other": blobs(TRUTH, 10)})
+    assert plan_preparation(views)["loaded"].kind == "intensities"
     assert recovers(TRUTH, DCCMVC(3, random_state=0).fit_predict(loaded))
     levels = 24 + rng.normal(TRUTH[:, None], 1, (300, 400))
     assert recovers(TRUTH, DCCMVC(3, random_state=0).fit_predict(levels))

@@ -95,7 +95,7 @@ def test_numbers_categories_and_text_each_count(rng):
     truth = rng.integers(8, size=800)
     topics = np.array([["oak", "pine", "birch", "elm"], ["cod", "pike", "trout", "eel"]])
     filler = [f"word{chr(97 + i)}" for i in range(20)]
-    table = pd.DataFrame(blobs(truth % 2, 4, spread=2)).add_prefix("size")
+    table = pd.DataFrame(rng.normal(3 * (truth % 2)[:, None], 1, (800, 4))).add_prefix("size")
     for j in range(3):
         table[f"answer{j}"] = np.where((truth // 2 % 2) ^ (rng.random(800) < 0.02), "up", "down")
     table["note"] = [

@@ -52,10 +52,10 @@ def test_calibration_brings_confidence_to_the_neighbours_agreement():
 @pytest.mark.parametrize("seed", range(2))
 def test_training_that_spoils_the_draft_is_repaired(seed):
     """Two interleaved spirals are too fine for the usual length of training."""
-    rng, truth = np.random.default_rng(seed), np.arange(800) % 2
-    turn = rng.uniform(0.5, 1.7, 800) * np.pi
+    rng, truth = np.random.default_rng(seed), np.arange(1600) % 2
+    turn = rng.uniform(0.5, 3.5, 1600) * np.pi
     points = turn[:, None] * np.c_[np.cos(turn + np.pi * truth), np.sin(turn + np.pi * truth)]
-    model = DCCMVC(2, random_state=seed).fit(points + rng.normal(0, 0.1, (800, 2)))
+    model = DCCMVC(2, random_state=seed).fit(points + rng.normal(0, 0.1, (1600, 2)))
     assert "repair" in set(model.history_["stage"])
     assert (model.labels_ == model.seed_labels_).mean() > 0.99
 

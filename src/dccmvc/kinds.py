@@ -30,6 +30,10 @@ class Kind:
     depth_match: float | None = None
     is_discrete: bool = False
 
+    @property
+    def removes_level(self) -> bool:
+        return self.offset or self.is_bag
+
     def steps(self, curve: str) -> str:
         """What is done, in words, given the curve that suits the values."""
         if self.columns == "each":

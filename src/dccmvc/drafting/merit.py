@@ -43,7 +43,8 @@ class Merit:
           speaks for a small, clean group, and against a few stray rows.
         - ``leak`` of the joined graph, which is near zero only at a true border.
         - ``balance`` rewards sizes that are all but equal, as by design, and no others.
-        - ``likelihood`` of round Gaussians. It counts as far as there is ``doubt``.
+        - ``likelihood`` of round Gaussians. It counts as far as there is ``doubt``, and only
+          up to a gain at which the graph sees the groups too.
         """
         near, recipe, shares = self.near, self.recipe, np.bincount(labels) / len(labels)
         far, close = graphs.two_step_flows(near.walk, labels), graphs.flows(near.joined, labels)
@@ -54,5 +55,7 @@ class Merit:
             "hold": recipe.hold_weight * np.log(graphs.holds(far) + 0.05).mean(),
             "leak": -recipe.leak_weight * np.log(graphs.leak(close) + recipe.leak_floor),
             "balance": recipe.balance_weight * np.exp(-unevenness / recipe.balance_width),
-            "likelihood": recipe.likelihood_weight * self.doubt * np.log(max(gain, 0) + 0.05),
+            "likelihood": recipe.likelihood_weight
+            * self.doubt
+            * np.log(np.clip(gain, 0, 1.2) + 0.05),
         }

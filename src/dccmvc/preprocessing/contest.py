@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dccmvc import matrices as m
-from dccmvc.kinds import KINDS
+from dccmvc.kinds import KINDS, Kind
 from dccmvc.matrices import Matrix
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Block, Schema
@@ -18,7 +18,8 @@ MAX_COLUMNS = 1500
 COMPONENTS = 16
 NEIGHBOURS = 10
 OWN_SHARE = 0.5  # the say of a view's own columns, beside 1 for the other views
-MARGIN = 0.1  # by which a later kind must beat the first, times 1/√rows
+MARGIN = 0.4  # times 1/√cells: what chance may give
+LEVEL_CREDIT = 0.6
 
 
 def best_kinds(
@@ -40,22 +41,31 @@ def best_kinds(
         if len(options[name]) > 1:
             has = blocks[name].present
             others = [guide[has] for other, guide in guides.items() if other != name]
-            scores = _scores(x, options[name], [guide for guide in others if guide.any()])
-            scores[0] += MARGIN / np.sqrt(has.sum())
+            scores = _scores(x, [KINDS[k] for k in options[name]], [g for g in others if g.any()])
             chosen[name] = options[name][int(scores.argmax())]
     return chosen
 
 
-def _scores(x: Matrix, kinds: list[str], guides: list[np.ndarray]) -> np.ndarray:
-    target, scores = _neutral(x), np.zeros(len(kinds))
+def _scores(x: Matrix, kinds: list[Kind], guides: list[np.ndarray]) -> np.ndarray:
+    """Neighbours can follow a strong nuisance and the groups at once, which a partition cannot. So
+    a kind that removes the rows' level gets credit as far as that level is a nuisance.
+    """
+    nuisance, (target, *guides) = _targets(x, kinds[0], guides)
+    scores = np.zeros(len(kinds))
     halves = [slice(0, None, 2), slice(1, None, 2)] if x.shape[1] >= 4 else []
     for i, kind in enumerate(kinds):
-        scaled = m.dense(Scaler.fit(x, KINDS[kind])(x))
+        scaled = m.dense(Scaler.fit(x, kind)(x))
         for seen, unseen in zip(halves, halves[::-1], strict=True):
             scores[i] += OWN_SHARE / 2 * _likeness(_links(scaled[:, seen]), target[:, unseen])
+        scores[i] *= 1 + LEVEL_CREDIT * nuisance**2 * kind.removes_level
         if guides:
             links = _links(scaled)
             scores[i] += np.mean([_likeness(links, guide) for guide in guides])
+    width = COMPONENTS if guides else max(COMPONENTS, x.shape[1])
+    # A tie goes to the first kind that keeps the level, which may then be all that there is.
+    scores[np.argmin([kind.removes_level for kind in kinds])] += MARGIN / np.sqrt(
+        width * x.shape[0]
+    )
     return scores
 
 
@@ -67,15 +77,23 @@ def _by_spread(x: Matrix) -> np.ndarray:
     return np.ascontiguousarray(m.dense(x[:, order]))
 
 
-def _neutral(x: Matrix) -> np.ndarray:
-    """Standardised columns, less each row's level unless the levels themselves fall into groups."""
-    kind = "amounts" if np.nanmin(m.cells(x)) >= 0 else "continuous"
-    x = m.dense(Scaler.fit(x, KINDS[kind])(x))
-    x = x - x.mean(axis=0)
-    level = x.mean(axis=1, keepdims=True)
-    if x.shape[1] < 8 or not level.any() or _falls_into_groups(level[:, 0]):
-        return x
-    return x - level @ (level.T @ x / (level.T @ level))
+def _targets(x: Matrix, first: Kind, guides: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
+    """The share of the view's variance that is a nuisance level, and what neighbours should agree
+    on: the view's standardised columns, and then the guides.
+
+    A row's level counts in none of them, unless the levels themselves fall into groups.
+    """
+    neutral = KINDS["amounts" if np.nanmin(m.cells(x)) >= 0 else "continuous"]
+    own = m.dense(Scaler.fit(x, neutral)(x))
+    level = own.mean(axis=1)
+    if x.shape[1] < 8 or not np.ptp(level) or _falls_into_groups(level):
+        return 0.0, [own, *guides]
+    nuisance = float(level.var() / own.var(axis=0).mean())
+    if first.removes_level:  # in counts, the level also scales all that differs
+        own = m.dense(Scaler.fit(x, first)(x))
+        own = own * m.reciprocal(own.std(axis=0))
+    trend = np.linalg.qr(np.vander(level / level.std(), 3))[0].astype(np.float32)
+    return nuisance, [target - trend @ (trend.T @ target) for target in (own, *guides)]
 
 
 def _falls_into_groups(values: np.ndarray) -> bool:
