@@ -34,7 +34,7 @@ def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> 
     """A row takes the vote of the known rows in its cluster, the nearer ones counting more."""
     codes, names = pd.factorize(by_sample("labels", known, samples.views.rows, few=True))
     (labels, sure), (points, seen) = samples.collect(model.assign), shared_points(model, samples)
-    k, is_known = model.network.n_clusters, codes >= 0
+    k, is_known = model.n_clusters, codes >= 0
     named, confidence = np.full(len(codes), -1), np.zeros(len(codes))
     counts = np.zeros((k, len(names) + 1), int)  # column 0 is for no label
     members = [np.flatnonzero(labels == cluster) for cluster in range(k)]

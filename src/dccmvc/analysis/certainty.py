@@ -1,6 +1,7 @@
 """Which rows and clusters not to trust."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,17 +43,29 @@ def stability(
 
     This is Hennig's (2007) cluster-wise stability. ``refit`` takes views, batches and a seed.
     """
-    k, labels = model.network.n_clusters, samples.collect(model.assign)[0]
+    k, labels = model.n_clusters, samples.collect(model.assign)[0]
     sizes, usable = np.bincount(labels[labels >= 0], minlength=k), np.flatnonzero(labels >= 0)
-    usable = usable[spaced(len(usable), STABILITY_ROWS)]
     overlaps = []
-    for _ in range(n_resamples):
-        rows = np.sort(rng.choice(usable, int(RESAMPLED_SHARE * len(usable)), replace=False))
-        batch = samples.batch[rows] if model.preparation.batch_names else None
-        again = refit(samples.views.subset(rows), batch, int(rng.integers(2**31)))
+    for rows, *arguments in resamples(model, samples, usable, n_resamples, rng)[1]:
+        again = refit(*arguments)
         both = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
         either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
         overlaps.append(np.where(both.any(axis=1), (both * reciprocal(either)).max(axis=1), np.nan))
     found = pd.DataFrame(overlaps)
     table = {"size": sizes, "stability": found.mean(), "worst": found.min()}
     return pd.DataFrame(table).rename_axis("cluster")
+
+
+def resamples(
+    model: Model, samples: Samples, usable: np.ndarray, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, Iterator[Any]]:
+    """The rows that are drawn from, and each draw's positions, views, batches and seed."""
+    usable = usable[spaced(len(usable), STABILITY_ROWS)]
+
+    def draws() -> Iterator[Any]:
+        for _ in range(count):
+            rows = np.sort(rng.choice(usable, int(RESAMPLED_SHARE * len(usable)), replace=False))
+            batch = samples.batch[rows] if model.preparation.batch_names else None
+            yield rows, samples.views.subset(rows), batch, int(rng.integers(2**31))
+
+    return usable, draws()

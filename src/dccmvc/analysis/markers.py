@@ -17,7 +17,7 @@ def markers(model: Model, samples: Samples, top: int | None) -> pd.DataFrame:
     ``effect`` is Cohen's d. Where there are batches, both its difference and its deviation are
     taken within them, so that a feature which only follows the batch marks nothing.
     """
-    k, views = model.network.n_clusters, samples.views
+    k, views = model.n_clusters, samples.views
     groups = (int(samples.batch.max()) + 1) * k
     origins = {name: model.imputer.features[name].mean for name in views}
     moments = {name: np.zeros((3, groups, len(origin))) for name, origin in origins.items()}
@@ -85,8 +85,9 @@ def _contrast(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def view_shares(model: Model, samples: Samples) -> pd.DataFrame:
     """How the decoders account for each view's variance, and how far it backs the clusters."""
     data = samples.prepared(m.spaced(samples.views.n_rows, MAX_ROWS))
-    labels, (shared, private) = model.assign(data)[0], model.network.encode(data)
-    joint = np.repeat(model.network.posterior(data)[None], len(shared), axis=0)
+    posterior, (shared, private) = model.network.posterior(data), model.network.encode(data)
+    labels = posterior.argmax(axis=1)
+    joint = np.repeat(posterior[None], len(shared), axis=0)
     from_shared = model.network.decode(joint, np.zeros_like(private))
     from_both = model.network.decode(joint, private)
     rows = {}

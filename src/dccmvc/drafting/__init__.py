@@ -1,23 +1,29 @@
-"""Neighbour graphs, and the first partition that the shared code is trained towards."""
+"""Neighbour graphs, the first partition that the shared code is trained towards, and its tree."""
 
-from dccmvc.drafting.count import Count, auto_neighbour_count, count_groups
-from dccmvc.drafting.draft import Draft, make_draft, neighbour_count
+from dccmvc.drafting.count import MAX_CLUSTERS, auto_neighbour_count, first_count
+from dccmvc.drafting.draft import Draft, by_size, make_draft, neighbour_count
+from dccmvc.drafting.evidence import Evidence
 from dccmvc.drafting.lens import Lenses
 from dccmvc.drafting.merit import Merit
 from dccmvc.drafting.neighbourhoods import Neighbourhoods
 from dccmvc.drafting.recipe import Drafting
-from dccmvc.drafting.weights import are_complementary
+from dccmvc.drafting.splits import Splitter
+from dccmvc.drafting.tree import Growth, Tree
 
 __all__ = [
-    "Count",
+    "MAX_CLUSTERS",
     "Draft",
     "Drafting",
+    "Evidence",
+    "Growth",
     "Lenses",
     "Merit",
     "Neighbourhoods",
-    "are_complementary",
+    "Splitter",
+    "Tree",
     "auto_neighbour_count",
-    "count_groups",
+    "by_size",
+    "first_count",
     "make_draft",
     "neighbour_count",
 ]

@@ -31,9 +31,13 @@ class Draft:
     def sizes(self) -> np.ndarray:
         return (np.bincount(self.labels) / len(self.labels)).astype(np.float32)
 
+    @cached_property
+    def _own_merit(self) -> float:
+        return self.merit(self.labels)
+
     def beats(self, labels: np.ndarray) -> bool:
         """Whether another partition of the rows has clearly less merit."""
-        return self.merit(labels) < next(iter(self.merits.values())) - self.merit.recipe.slack
+        return self.merit(labels) < self._own_merit - self.merit.recipe.slack
 
 
 def neighbour_count(n_rows: int, n_clusters: int, most: int) -> int:
@@ -41,9 +45,13 @@ def neighbour_count(n_rows: int, n_clusters: int, most: int) -> int:
     return min(most, max(5, n_rows // (2 * n_clusters)))
 
 
+def by_size(labels: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from the largest."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+
+
 def make_draft(merit: Merit, rng: np.random.Generator) -> Draft:
     """The candidate that has the most merit."""
     found = candidates(merit, rng)
     labels = next(iter(found.values()))[1]
-    by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    return Draft(by_size[labels], merit, {name: own for name, (own, _) in found.items()})
+    return Draft(by_size(labels), merit, {name: own for name, (own, _) in found.items()})

@@ -29,6 +29,10 @@ class Drafting:
         looseness: The shares of variance between neighbours over which the likelihood comes to
             count; likewise ``roundness``, of the components that no group explains.
         slack: The merit that training may lose before it is repaired.
+        level_resolution: That of the modularity by which numbers of groups are compared.
+        level_leak: The weight of this term in that comparison; likewise ``level_balance``,
+            ``level_detail`` and ``level_valleys``.
+        deep_valley: The adjusted p-value up to which a split earns from its valley.
     """
 
     likeness_power: float = 6.0
@@ -51,6 +55,12 @@ class Drafting:
     looseness: tuple[float, float] = (0.55, 0.68)
     roundness: tuple[float, float] = (0.8, 0.9)
     slack: float = 0.02
+    level_resolution: float = 0.3
+    level_leak: float = 0.095
+    level_balance: float = 0.32
+    level_detail: float = 0.45
+    level_valleys: float = 0.1
+    deep_valley: float = 1e-3
 
     def __post_init__(self) -> None:
         for name in ("lens_trust", "looseness", "roundness"):

@@ -4,7 +4,7 @@ import numpy as np
 
 from dccmvc.drafting.gaussians import explained
 from dccmvc.drafting.partitions import k_means
-from dccmvc.matrices import row_norms, spaced
+from dccmvc.matrices import spaced
 from dccmvc.preprocessing import Prepared
 
 FLOOR = 0.02
@@ -25,18 +25,6 @@ def view_weights(data: Prepared, likeness_power: float, rng: np.random.Generator
         kept[v] = np.clip(clumpiness(own, rng) / 0.3 - 0.5, FLOOR, 1)
     weights *= kept + (1 - kept.max()) ** 2  # where no view has clear groups, none is ruled out
     return weights / weights.max()
-
-
-def are_complementary(data: Prepared, weights: np.ndarray) -> bool:
-    """Whether a view that counts depends on no other, so that its groups cut across theirs."""
-    data = data[spaced(len(data), 4000)]
-    # In a view whose rows are nearly all the same, a few outliers carry all the variance.
-    usual = [
-        np.median(row_norms(x[has])) if has.any() else 0
-        for x, has in zip(data.views, data.present, strict=True)
-    ]
-    counts = (weights > 0.25) & (np.array(usual) > 0.3)
-    return bool(counts.sum() > 1 and (_compare(data)[1] & counts).any())
 
 
 def _compare(data: Prepared) -> tuple[np.ndarray, np.ndarray]:

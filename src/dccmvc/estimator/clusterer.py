@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import fields, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
@@ -20,6 +21,7 @@ from sklearn.base import (
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from dccmvc.analysis import cutting
 from dccmvc.analysis.quality import silhouette
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.estimator.inputs import to_views
@@ -158,8 +160,8 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def predict(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """Each sample's cluster, or -1 if it has no view."""
         samples = self._samples(X, batch)
-        network = self.model_.network
-        labels = self._apply(lambda data: network.assign(data)[0], samples)
+        model = self.model_
+        labels = self._apply(lambda data: model.assign(data)[0], samples)
         if not samples.views.on_cluster:
             self._warn_of_unlabelled(labels, samples.views.ids)
         return labels
@@ -167,17 +169,20 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def assign(
         self, X: Any, *, batch: ArrayLike | None = None, callbacks: Sequence[Callback] = ()
     ) -> pd.DataFrame:
-        """Each sample's ``cluster`` and ``confidence``, by ID."""
+        """Each sample's ``cluster`` and ``confidence``, and its group at each level, by ID."""
         samples = self._samples(X, batch)
         with threads(self.n_jobs):
-            labels, confidence = samples.collect(self.model_.network.assign, callbacks)
+            labels, confidence, *tree = samples.collect(self.model_.results, callbacks)
         self._warn_of_unlabelled(labels, samples.views.ids)
-        return pd.DataFrame({"cluster": labels, "confidence": confidence}, samples.ids.rename("id"))
+        levels = cutting.level_columns(self.model_, labels, tree[0] if tree else None)
+        return pd.DataFrame(
+            {"cluster": labels, "confidence": confidence, **levels}, samples.ids.rename("id")
+        )
 
     def predict_proba(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """Each sample's probability of each cluster. A row's largest value is its confidence."""
         samples = self._samples(X, batch)
-        return self._apply(self.model_.network.posterior, samples)
+        return self._apply(self.model_.posterior, samples)
 
     def transform(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """One embedding of what the views share, for plots and neighbours."""
@@ -188,6 +193,28 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         """The silhouette of the predicted clusters in the prepared views. ``y`` is ignored."""
         samples = self._samples(X, batch)
         return silhouette(self.model_, samples)
+
+    def cut(self, k: int) -> Self:
+        """A fitted estimator with ``k`` clusters, from the same tree. It needs no data."""
+        check_is_fitted(self)
+        samples = self._gather(fitting.SampleResults) if hasattr(self, "labels_") else None
+        model, samples = cutting.cut(self.model_, samples, k)
+        other = copy(self).set_params(n_clusters=model.n_clusters)
+        other._adopt(model, self._gather(fitting.Record), samples)
+        return other
+
+    def subcluster(
+        self,
+        X: Any,
+        cluster: int,
+        n_clusters: int | str = "auto",
+        *,
+        batch: ArrayLike | None = None,
+    ) -> Self:
+        """A new fit to the samples of ``X`` that are in one cluster, with its own preparation."""
+        with self._working_on(X, batch) as samples:
+            views, own = cutting.within(self.model_, samples, cluster)
+        return self._like(views, n_clusters=n_clusters).fit(views, batch=own)
 
     def match_views(self, X: Any) -> Views:
         """``X`` as ``Views`` under the fitted names, as every method here reads it."""
@@ -242,7 +269,10 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            if "model_" in vars(self) and name[:-1] in fitting.SampleResults.__annotations__:
+            if "model_" in vars(self) and name[:-1] in (
+                "levels",
+                *fitting.SampleResults.__annotations__,
+            ):
                 raise AttributeError(
                     f"This model was saved without its samples, so it has no {name}. Call "
                     "assign(X) for their results, or save with samples=True."
@@ -258,7 +288,11 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         for name, value in (vars(record) | (vars(samples) if samples else {})).items():
             setattr(self, f"{name}_", value)
         self.model_ = model
-        self.n_clusters_ = model.network.n_clusters
+        self.n_clusters_ = model.n_clusters
+        self.tree_ = model.levels and model.levels.nodes()
+        if samples:
+            table = cutting.level_columns(model, samples.labels, samples.leaves)
+            self.levels_ = pd.DataFrame(table, samples.sample_ids.rename("id"))
         self.view_names_ = list(model.schemas)
         self.schemas_: list[Schema] = list(model.schemas.values())
         self.view_weights_ = dict(zip(model.schemas, model.network.view_weights, strict=True))

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,15 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
-from dccmvc.analysis import annotation, certainty, encoding, imputation, markers, retrieval
+from dccmvc.analysis import (
+    annotation,
+    certainty,
+    consensus,
+    encoding,
+    imputation,
+    markers,
+    retrieval,
+)
 from dccmvc.errors import DataWarning, InputError
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import by_view
@@ -26,7 +34,7 @@ class Questions(BaseEstimator, ABC):
 
     model_: Model
     n_jobs: int | None
-    view_weights: Any
+    n_clusters_: int
 
     @abstractmethod
     def _samples(self, X: Any, batch: ArrayLike | None) -> Samples: ...
@@ -64,23 +72,55 @@ class Questions(BaseEstimator, ABC):
         _check_count("n_resamples", n_resamples)
 
         def refit(views: Views, own: np.ndarray | None, seed: int) -> np.ndarray:
-            params: dict[str, Any] = {
-                "n_clusters": self.model_.network.n_clusters,
-                "views": None,
-                "random_state": seed,
-            }
-            transforms = self.model_.preparation.transforms
-            if all(own.axes is not None for own in transforms.values()):
-                params["kinds"] = {name: transforms[name].kind for name in views}
-            weights = by_view("view_weights", self.view_weights, list(transforms))
-            params["view_weights"] = {name: weights[name] for name in views if name in weights}
-            with warnings.catch_warnings(action="ignore", category=DataWarning):
-                return clone(self).set_params(**params).fit(views, batch=own).labels_
+            return self._refit(views, own, seed).labels_
 
         with self._working_on(X, batch) as samples:
             return certainty.stability(
                 self.model_, samples, refit, n_resamples, np.random.default_rng(0)
             )
+
+    def consensus(
+        self,
+        X: Any,
+        ks: Sequence[int] | None = None,
+        n_resamples: int = 20,
+        *,
+        batch: ArrayLike | None = None,
+    ) -> consensus.Consensus:
+        """Stability across K: how often two samples share a cluster in fits to 80 % of the rows.
+
+        ``ks`` are 2 to 10 by default, or to two more than the model has.
+        """
+        _check_count("n_resamples", n_resamples)
+        wanted = list(range(2, max(10, self.n_clusters_ + 2) + 1) if ks is None else ks)
+        for k in wanted:
+            _check_count("Each of ks", k, least=2)
+
+        def refit(views: Views, own: np.ndarray | None, seed: int) -> dict[int, np.ndarray]:
+            fitted = self._refit(views, own, seed)
+            most = fitted.model_.levels.tree.n_leaves
+            return {k: fitted.cut(k).labels_ for k in wanted if k <= most}
+
+        with self._working_on(X, batch) as samples:
+            return consensus.consensus(self.model_, samples, refit, n_resamples)
+
+    def _like(self, views: Views, **changes: Any) -> Self:
+        """An unfitted estimator with these settings, for some of the fitted views."""
+        params: dict[str, Any] = {"views": None}
+        for name in ("kinds", "view_weights"):
+            given = by_view(name, getattr(self, name), list(self.model_.schemas))
+            params[name] = {view: given[view] for view in views if view in given} or None
+        return clone(self).set_params(**params | changes)
+
+    def _refit(self, views: Views, batch: np.ndarray | None, seed: int) -> Any:
+        """A fit to other rows, with this one's kinds and number of clusters."""
+        transforms = self.model_.preparation.transforms
+        kinds = {name: transforms[name].kind for name in views if transforms[name].axes is not None}
+        again = self._like(
+            views, n_clusters=self.n_clusters_, kinds=kinds or None, random_state=seed
+        )
+        with warnings.catch_warnings(action="ignore", category=DataWarning):
+            return again.fit(views, batch=batch)
 
     def explain(
         self, X: Any, top: int | None = 10, *, batch: ArrayLike | None = None

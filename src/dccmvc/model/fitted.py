@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.model.imputer import Imputer
+from dccmvc.model.levels import Levels
 from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.preprocessing.batches import batch_codes
@@ -98,13 +99,20 @@ def _collect(
 
 @dataclass(frozen=True)
 class Model:
-    """All that is needed to go from raw rows to results."""
+    """All that is needed to go from raw rows to results.
+
+    Attributes:
+        levels: None for a model of format 1.
+        n_clusters: Where the tree is cut: at the shared code's clusters, unless ``cut`` moved it.
+    """
 
     schemas: dict[str, Schema]
     preparation: Preparation
     network: TrainedNetwork
     extents: Extents
     imputer: Imputer
+    levels: Levels | None
+    n_clusters: int
 
     def samples(self, views: Views, batch: ArrayLike | None) -> Samples:
         """Check new rows against the fit."""
@@ -126,6 +134,27 @@ class Model:
         codes, names = batch_codes(batch, views.rows)
         return Samples(views, *self.preparation.covering(views, codes, names))
 
+    def posterior(self, data: Prepared) -> np.ndarray:
+        """Each row's probability of each cluster."""
+        if self.levels is None or self.n_clusters == self.network.n_clusters:
+            return self.network.posterior(data)
+        return self.levels.posterior(data, self.network, self.n_clusters)
+
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
-        return self.network.assign(data)
+        return _decided(self.posterior(data), data)
+
+    def results(self, data: Prepared) -> list[np.ndarray]:
+        """What ``assign`` gives and, of a model with a tree, what ``Levels.likeliest`` does."""
+        if self.levels is None:
+            return list(self.assign(data))
+        posterior = self.network.posterior(data)
+        is_cut = self.n_clusters != self.network.n_clusters
+        decided = self.assign(data) if is_cut else _decided(posterior, data)
+        return [*decided, *self.levels.likeliest(data, self.network, posterior)]
+
+
+def _decided(posterior: np.ndarray, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+    labels, seen = posterior.argmax(axis=1), data.present.any(axis=0)
+    confidence = posterior[np.arange(len(labels)), labels]
+    return np.where(seen, labels, -1), np.where(seen, confidence, np.nan)

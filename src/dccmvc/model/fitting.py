@@ -1,8 +1,7 @@
 """The steps of a fit, in order: prepare, weigh, count, draft, train, label."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -14,24 +13,33 @@ from dccmvc.kinds import KINDS
 from dccmvc.model import subsets
 from dccmvc.model.fitted import Model
 from dccmvc.model.imputer import Imputer
+from dccmvc.model.levels import Levels
 from dccmvc.model.novelty import Extents
 from dccmvc.model.settings import Settings
+from dccmvc.model.structure import Structure
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
 from dccmvc.training.callbacks import Keeper
 from dccmvc.views import Views, distributed
 
+TREE_ROWS = 10_000  # of a preset without a draft, which may train on many more
 MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded to the widest
 
 
 @dataclass(frozen=True)
 class SampleResults:
-    """What a fit found about each of its samples. Each field is an attribute of the estimator."""
+    """What a fit found about each of its samples. Each field is an attribute of the estimator.
+
+    The last three are those of ``Levels.likeliest``, from which any cut of the tree follows.
+    """
 
     sample_ids: pd.Index
     labels: np.ndarray
     confidence: np.ndarray
     seed_labels: np.ndarray
+    leaves: np.ndarray | None
+    rivals: np.ndarray | None
+    rival_shares: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -68,32 +76,34 @@ def fit(
     with serial_numpy:
         report("seed")
         lenses = _lenses(data, samples.preparation, settings, rng)
-        k, count, draft = _draft(data, lenses, settings)
-        trainer = Trainer(
-            settings.preset,
-            data,
-            rows,
-            k,
-            draft,
-            lenses.softened(settings.preset.drafting.encoder_share),
-            settings.seed,
-            device,
-        )
+        blurred = subsets.with_blur(samples, chosen, rng)
+        some = data.spaced(len(data) if settings.preset.is_drafted else TREE_ROWS)
+        structure = Structure(data[some], blurred[some], lenses, settings)
+        draft, growth = structure.draft() if settings.preset.is_drafted else (None, None)
+        k = len(draft.sizes) if draft else structure.count()
+        seen = lenses.softened(settings.preset.drafting.encoder_share)
+        trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
         trainer.run(callbacks, checkpoint)
         network = trainer.finish(chosen.counts)
+        clusters = draft.labels if draft else _all_used(network.posterior(structure.data))
+        growth = growth or structure.grow(clusters, k)
+        levels = Levels.fit(growth, clusters, structure.data, network)
     model = Model(
         {name: view.schema for name, view in views.items()},
         samples.preparation,
         network,
         Extents.fit(data, network.posterior(data).argmax(axis=1), k),
         Imputer.fit(reference.blocks, reference.data, samples.batch[reference.rows], network),
+        levels,
+        k,
     )
 
     report("label")
     is_whole = len(data) == views.n_rows
-    labels, confidence = (
-        network.assign(data) if is_whole else samples.collect(network.assign, callbacks)
-    )
+    results = model.results(data) if is_whole else samples.collect(model.results, callbacks)
+    labels, confidence, leaves, rivals, shares = results
+    sizes = np.bincount(leaves[leaves >= 0], minlength=levels.tree.n_leaves)
+    model = replace(model, levels=replace(levels, sizes=sizes))
     seed_labels = np.full(views.n_rows, -1, np.int16)
     seed_labels[rows] = draft.labels if draft else -1
     if checkpoint:
@@ -102,10 +112,14 @@ def fit(
         seed_merits=draft.merits if draft else {},
         history=trainer.history,
         missing=survey.table(),
-        k_evidence=count.evidence if count else None,
-        has_clear_groups=count.is_clear if count else None,
+        k_evidence=growth.evidence,
+        has_clear_groups=growth.tree.has_groups,
     )
-    return model, record, SampleResults(samples.ids, labels, confidence, seed_labels)
+    return (
+        model,
+        record,
+        SampleResults(samples.ids, labels, confidence, seed_labels, leaves, rivals, shares),
+    )
 
 
 def _lenses(
@@ -124,35 +138,14 @@ def _lenses(
     )
 
 
-def _draft(
-    data: Prepared, lenses: drafting.Lenses, settings: Settings
-) -> tuple[int, drafting.Count | None, drafting.Draft | None]:
-    """K, its evidence and the draft. Each has its own random stream, so the draft for a K is the
-    same whether that K was given or chosen.
-    """
-
-    recipe, weights = settings.preset.drafting, lenses.weights
-
-    def stream(step: int) -> np.random.Generator:
-        return np.random.default_rng([settings.seed, step])
-
-    @cache
-    def near(neighbours: int, components: int) -> drafting.Neighbourhoods:
-        device = choose_device(settings.device)
-        return drafting.Neighbourhoods.build(
-            data, lenses(data), weights, neighbours, components, recipe, stream(1), device
+def _all_used(posterior: np.ndarray) -> np.ndarray:
+    """The rows' clusters, with one row given to each cluster that would have none."""
+    labels = posterior.argmax(axis=1)
+    for cluster in np.setdiff1d(np.arange(posterior.shape[1]), labels):
+        labels[np.where(np.bincount(labels)[labels] > 1, posterior[:, cluster], -1).argmax()] = (
+            cluster
         )
-
-    k, count = settings.n_clusters, None
-    if k is None:
-        graphs = near(drafting.auto_neighbour_count(len(data), recipe.neighbours), 30)
-        count = drafting.count_groups(graphs, drafting.are_complementary(data, weights), stream(2))
-        k = count.k
-    if not settings.preset.is_drafted:
-        return k, count, None
-    graphs = near(drafting.neighbour_count(len(data), k, recipe.neighbours), max(30, 2 * k))
-    draft = drafting.make_draft(drafting.Merit(graphs, k, recipe), stream(3))
-    return len(draft.sizes), count, draft
+    return labels
 
 
 def _check_size(views: Views, n: int, settings: Settings) -> None:

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from dccmvc.drafting import MAX_CLUSTERS
 from dccmvc.errors import InputError, examples
 from dccmvc.training import PRESETS, TERMS, Preset
-
-MAX_CLUSTERS = 1000
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Fit the preparation on one sample of the rows, and choose another to train on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from dccmvc.drafting import rare
 from dccmvc.model.fitted import Samples
 from dccmvc.model.settings import Settings
-from dccmvc.preprocessing import Preparation, Prepared
+from dccmvc.preprocessing import Preparation, Prepared, blur
 from dccmvc.preprocessing.batches import batch_codes, check_sizes
 from dccmvc.preprocessing.detection import choose_kinds
 from dccmvc.views import Block, Views
@@ -111,6 +111,22 @@ def _keeping_rare(
     strays = _prepared(samples, usable[worst])
     cells[worst] = first.extended(strays, misfit[worst])(strays)[0]
     return rare.chances(cells, size)
+
+
+def with_blur(samples: Samples, chosen: TrainingRows, rng: np.random.Generator) -> Prepared:
+    """The training rows as they are prepared once their discrete values are spread out."""
+    views, changed = samples.views, {}
+    for name, view in views.items():
+        is_bag = samples.preparation.transforms[name].scaler.is_bag
+        if not is_bag and view.shape[1] <= blur.MAX_WIDTH:
+            block = view.block(views.positions(name, chosen.rows))
+            if (own := blur.blurred(block, view.schema, rng)) is not block:
+                changed[name] = own
+    if not changed:
+        return chosen.data
+    x = samples.preparation(changed, samples.batch[chosen.rows]).x
+    is_changed = np.array([name in changed for name in samples.preparation.transforms])
+    return replace(chosen.data, x=np.where(is_changed[:, None, None], x, chosen.data.x))
 
 
 def _prepared(samples: Samples, rows: np.ndarray) -> Prepared:

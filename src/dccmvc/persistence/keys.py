@@ -10,11 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from dccmvc.drafting import Drafting
+from dccmvc.drafting import Drafting, Tree
 from dccmvc.model.features import Features
 from dccmvc.model.fitted import Model
 from dccmvc.model.fitting import Record, SampleResults
 from dccmvc.model.imputer import Imputer
+from dccmvc.model.levels import Levels
 from dccmvc.model.novelty import Extents
 from dccmvc.nn import Architecture
 from dccmvc.persistence import indexes
@@ -54,6 +55,10 @@ def by_name(form: Form) -> Form:
     )
 
 
+def optional(form: Form) -> Form:
+    return Form(lambda value: value and form.store(value), lambda tree: tree and form.restore(tree))
+
+
 def each(form: Form) -> Form:
     return Form(
         lambda values: list(map(form.store, values)), lambda trees: tuple(map(form.restore, trees))
@@ -81,24 +86,33 @@ IMPUTER = record(
     Imputer, "means", "covariance", "n_rows", "penalties", "bands", "shrinkage", "flag_size",
     features=by_name(FEATURES),
 )
+LEVELS = record(
+    Levels, "clusters", "sizes", "counts", "weight", "bias",
+    tree=record(Tree, "sources", "p_values"),
+)
 MODEL = record(
-    Model,
+    Model, "n_clusters",
     schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
     network=record(TrainedNetwork.build, "weights", "softness", architecture=ARCHITECTURE),
     extents=record(Extents, "centres", "reaches"),
     imputer=IMPUTER,
+    levels=optional(LEVELS),
 )
 RECORD = record(
     Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED
 )
-SAMPLES = record(SampleResults, "labels", "confidence", "seed_labels", sample_ids=TAGGED)
+SAMPLES = record(
+    SampleResults, "labels", "confidence", "seed_labels", "leaves", "rivals", "rival_shares",
+    sample_ids=TAGGED,
+)
 STAGE = record(Stage, "name", "length", "noise", "teacher", "anneal", "min_epochs", terms=TUPLE)
 DRAFTING = record(
     Drafting, "likeness_power", "enough_signal", "lens_rows", "ridge", "sharpness", "least_shared",
-    "lens_trust", "encoder_share", "lift", "neighbours", "trust_power",
-    "hold_weight", "leak_weight", "balance_weight",
-    "likelihood_weight", "leak_floor", "balance_width", "looseness", "roundness", "slack",
+    "lens_trust", "encoder_share", "lift", "neighbours", "trust_power", "hold_weight",
+    "leak_weight", "balance_weight", "likelihood_weight", "leak_floor", "balance_width",
+    "looseness", "roundness", "slack", "level_resolution", "level_leak", "level_balance",
+    "level_detail", "level_valleys", "deep_valley",
 )
 PRESET = record(
     Preset, "unit", "n_components", "private_size", "embedding_size", "gain", "batch_size",

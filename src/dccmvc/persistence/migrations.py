@@ -38,7 +38,10 @@ def _from_1(old: Tree) -> Tree:
         for key, node in old["record"].items()
     }
     samples = {k: record.pop(k) for k in ("sample_ids", "labels", "confidence", "seed_labels")}
+    samples |= dict.fromkeys(("leaves", "rivals", "rival_shares"))
     model = {
+        "levels": None,
+        "n_clusters": old["network"]["architecture"]["n_clusters"],
         "schemas": {schema["name"]: schema | {"texts": {}} for schema in old["schemas"]},
         "preparation": preparation,
         "network": old["network"],

@@ -63,13 +63,6 @@ class TrainedNetwork:
 
         return self._by_block(run, data.x, data.present)
 
-    def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's cluster and confidence; -1 and NaN for a row with no view."""
-        posterior, seen = self.posterior(data), data.present.any(axis=0)
-        labels = posterior.argmax(axis=1)
-        confidence = posterior[np.arange(len(labels)), labels]
-        return np.where(seen, labels, -1), np.where(seen, confidence, np.nan)
-
     def encode(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each view's ``q_v(s)``, ``(V, rows, K)``, and private code, ``(V, rows, P)``."""
 
@@ -106,6 +99,20 @@ class TrainedNetwork:
             return (own + rest - network.log_prior).exp().sum(-1, keepdim=True)
 
         return self._by_block(run, data.x, data.present)[..., 0]
+
+    def hidden(self, data: Prepared) -> np.ndarray:
+        """The encoders' output, ``(V, rows, H)``."""
+        return self._by_block(self.network.encoder, data.x)
+
+    def head(self, data: Prepared, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        """Another linear head on the encoders, as a weighted sum over each row's views."""
+        own, shift = (torch.tensor(array, device=self.device) for array in (weight, bias))
+
+        def run(x: Tensor, mask: Tensor) -> Tensor:
+            logits = torch.baddbmm(shift[:, None], self.network.encoder(x), own)
+            return (logits * (mask * self.network.view_weights[:, None])[..., None]).sum(0)
+
+        return self._by_block(run, data.x, data.present)
 
     def view_points(self, data: Prepared) -> np.ndarray:
         """Each view's point in the continuous shared space, ``(V, rows, E)``."""

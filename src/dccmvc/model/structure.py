@@ -1,0 +1,75 @@
+"""Find K, the draft and the tree in the rows that a fit trains on."""
+
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from dccmvc import drafting
+from dccmvc.model.settings import Settings
+from dccmvc.preprocessing import Prepared
+from dccmvc.training import choose_device
+
+AUTO_COMPONENTS = 50
+
+
+class Structure:
+    """Each step has its own random stream, so that none depends on which others ran.
+
+    Args:
+        blurred: The same rows with their discrete values spread out, for the tests of splits.
+    """
+
+    def __init__(
+        self, data: Prepared, blurred: Prepared, lenses: drafting.Lenses, settings: Settings
+    ) -> None:
+        self.data, self.blurred, self.lenses, self.settings = data, blurred, lenses, settings
+        self.recipe = settings.preset.drafting
+        self._built = cache(self._build)
+
+    def count(self) -> int:
+        """K if it is given, and else a first guess."""
+        if self.settings.n_clusters:
+            return self.settings.n_clusters
+        return drafting.first_count(self._near(None), self.recipe, self._stream(2))
+
+    def draft(self) -> tuple[drafting.Draft, drafting.Growth]:
+        """The draft and its tree. Without a given K, the draft is the tree's best cut."""
+        k = self.count()
+        draft = drafting.make_draft(drafting.Merit(self._near(k), k, self.recipe), self._stream(3))
+        growth = self.grow(draft.labels, k)
+        if self.settings.n_clusters or growth.evidence.empty:
+            return draft, growth
+        k = int(growth.evidence["score"].idxmax())
+        labels = drafting.by_size(growth.tree.owners(k)[growth.leaves])
+        return replace(draft, labels=labels, merit=replace(draft.merit, k=k)), growth
+
+    def grow(self, labels: np.ndarray, k: int) -> drafting.Growth:
+        splitter = drafting.Splitter.build(
+            self._near(k), self._evidence, self.data, self.lenses.weights, self._stream(5)
+        )
+        return drafting.Growth.of(labels, splitter, self.recipe)
+
+    @cached_property
+    def _evidence(self) -> drafting.Evidence:
+        return drafting.Evidence.build(self.blurred, self.lenses.weights, self._stream(4))
+
+    def _near(self, k: int | None) -> drafting.Neighbourhoods:
+        """The graphs that chose K serve its draft too, unless its clusters are too small."""
+        n, most = len(self.data), self.recipe.neighbours
+        if self.settings.n_clusters is None:
+            auto = drafting.auto_neighbour_count(n, most)
+            if k is None or auto <= drafting.neighbour_count(n, k, most):
+                return self._built(auto, AUTO_COMPONENTS)
+        k = k or 1
+        return self._built(drafting.neighbour_count(n, k, most), max(30, 2 * k))
+
+    def _build(self, neighbours: int, components: int) -> drafting.Neighbourhoods:
+        rest = self.recipe, self._stream(1), choose_device(self.settings.device)
+        lensed, weights = self.lenses(self.data), self.lenses.weights
+        return drafting.Neighbourhoods.build(
+            self.data, lensed, weights, neighbours, components, *rest
+        )
+
+    def _stream(self, step: int) -> np.random.Generator:
+        return np.random.default_rng([self.settings.seed, step])
