@@ -13,7 +13,7 @@ import pandas as pd
 from benchmarks import data, peers
 from benchmarks.tables import SEEDS, show, timed
 from dccmvc import DCCMVC
-from dccmvc.metrics import accuracy
+from dccmvc.metrics import accuracy, ari
 
 
 def run(family: str, name: str, seed: int) -> dict:
@@ -25,6 +25,7 @@ def run(family: str, name: str, seed: int) -> dict:
         "family": family,
         "set": name,
         "ACC": accuracy(case.truth, model.labels_),
+        "ARI": ari(case.truth, model.labels_),
         "draft": accuracy(case.truth[drafted], model.seed_labels_[drafted]),
         "seconds": seconds,
     }

@@ -1,4 +1,4 @@
-"""Automatic K, confidence, imputation and retrieval, each beside its baseline."""
+"""Confidence, planted K, imputation and retrieval, each beside its baseline."""
 
 import time
 import warnings
@@ -16,26 +16,16 @@ from dccmvc import DCCMVC
 from dccmvc.metrics import ari, is_right
 
 
-def automatic_k_and_confidence() -> None:
+def confidence() -> None:
     rows = []
     for name in data.names("suite"):
-        for seed in SEEDS:
-            case, row = data.load(name, seed), {"set": name}
-            for key, k in (("auto", "auto"), ("given", case.k)):
-                start = time.perf_counter()
-                model = DCCMVC(k, random_state=seed).fit(case.views)
-                row[f"seconds {key}"] = time.perf_counter() - start
-                row[f"K {key}"], row[f"ARI {key}"] = (
-                    model.n_clusters_,
-                    ari(case.truth, model.labels_),
-                )
-                if k == "auto":
-                    row["clear"] = model.has_clear_groups_
-            wrong = ~is_right(case.truth, model.labels_)
-            surer = np.argsort(-model.confidence_, kind="stable")[: len(wrong) // 2]
-            row["confident errors"] = wrong[surer].mean() / wrong.mean() if wrong.any() else 0
-            rows.append(row | {"confidence": model.confidence_.mean(), "ACC": 1 - wrong.mean()})
-    show("Automatic K and confidence", pd.DataFrame(rows).groupby("set").mean(), with_mean=True)
+        case = data.load(name, 0)
+        model = DCCMVC(case.k, random_state=0).fit(case.views)
+        wrong = ~is_right(case.truth, model.labels_)
+        surer = np.argsort(-model.confidence_, kind="stable")[: len(wrong) // 2]
+        ratio = wrong[surer].mean() / wrong.mean() if wrong.any() else 0
+        rows.append({"set": name, "confident errors": ratio, "confidence": model.confidence_.mean()})
+    show("Confidence", pd.DataFrame(rows).set_index("set"), with_mean=True)
 
 
 def planted_k() -> None:
@@ -125,7 +115,7 @@ def retrieval() -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    automatic_k_and_confidence()
+    confidence()
     planted_k()
     imputation()
     retrieval()

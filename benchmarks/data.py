@@ -80,13 +80,18 @@ def _spread(values, present: np.ndarray):
     return full
 
 
+def order(name: str, seed) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(len(read(name).truth))
+
+
 def load(name: str, seed: int, incomplete: bool = False) -> Case:
     """The set in the seed's row order.
 
     With ``incomplete``, half the rows lose between one view and all but one of those they have.
     """
     rng = np.random.default_rng(seed)
-    case = read(name).rows(rng.permutation(n := len(read(name).truth)))
+    case = read(name).rows(order(name, rng))
+    n = len(case.truth)
     if not incomplete:
         return case
     has = np.array([~np.isnan(view.sum(axis=1)) for view in case.views.values()])

@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn.linear_model import RidgeCV
 
 from dccmvc import DCCMVC, DataWarning, InputError
-from dccmvc.drafting import are_complementary
 from tests.planted import base, blobs, frame, groups, recovers
 
 VIEWS, TRUTH = base()
@@ -258,12 +257,10 @@ class TestAutomaticK:
         assert (model.n_clusters_, model.has_clear_groups_) == (5, True)
         assert recovers(truth, model.labels_)
 
-    def test_a_nearly_constant_view_is_not_complementary(self):
+    def test_a_nearly_constant_view_adds_no_groups(self):
         flags = np.zeros((300, 4))
         flags[[5, 150]] = 1
-        data = (model := self.fit({"a": A, "b": B, "flags": flags}))._samples([A, B, flags], None)
-        assert not are_complementary(data.prepared(np.arange(300)), np.ones(3))
-        assert model.n_clusters_ == 3
+        assert self.fit({"a": A, "b": B, "flags": flags}).n_clusters_ == 3
 
     def test_ten_digits_are_clear_groups(self, shared):
         from benchmarks.data import load

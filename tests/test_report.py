@@ -159,8 +159,7 @@ def test_figures_keep_names_as_text(crowded):
     assert [int(label.get_text()) for label in labels] == np.unique(model.labels_).tolist()
     bars = report.plot_sizes(found, Figure().subplots()).patches
     assert sum(bar.get_height() for bar in bars) == 1000
-    with pytest.raises(InputError, match="n_clusters='auto'"):
-        report.plot_k_evidence(found, Figure().subplots())
+    assert report.plot_k_evidence(found, Figure().subplots()).texts[0].get_text().startswith("best")
     assert dict(matplotlib.rcParams) == before
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -58,6 +59,7 @@ def summarise(model: DCCMVC, data: Dataset) -> dict[str, Any]:
         "k_evidence": None
         if (evidence := model.k_evidence_) is None
         else evidence.reset_index().to_dict("records"),
+        "tree": None if model.tree_ is None else json.loads(model.tree_.reset_index().to_json(orient="records", double_precision=15)),
         "cluster_sizes": np.bincount(model.labels_[labelled], minlength=model.n_clusters_).tolist(),
         "unlabelled": int((~labelled).sum()),
         "mean_confidence": float(model.confidence_[labelled].mean()),

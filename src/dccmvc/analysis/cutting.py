@@ -54,8 +54,6 @@ def within(model: Model, samples: Samples, cluster: int) -> tuple[Views, np.ndar
     rows = np.flatnonzero(samples.collect(model.assign)[0] == cluster)
     if len(rows) < 2:
         raise InputError(f"Cluster {cluster} has {len(rows)} of these samples: too few to divide.")
-    ids: pd.Index = samples.ids[rows]
-    views = [replace(view, ids=ids[view.ids]) for view in samples.views.subset(rows).values()]
     names = samples.preparation.batch_names
     batch = None if names is None else np.array(names)[samples.batch[rows]]
-    return Views(views, require_overlap=False, order=ids), batch
+    return samples.views.only(rows), batch

@@ -94,8 +94,9 @@ class Growth:
             sources.append(leaves[split.second[0]])
             leaves[split.second] = len(sources) - 1
         shares = np.array([0, *(split.size / len(labels) for split in splits)])
-        # Bonferroni's correction, with the error rate shared out by the rows that a split divides.
-        p_values = [split.p_value * shares.sum() * len(labels) / split.size for split in splits]
+        # Bonferroni's correction. The larger a split, the more of the error rate it gets.
+        parts = shares[1:] ** 2 / (shares @ shares)
+        p_values = np.array([split.p_value for split in splits]) / parts
         tree = Tree(np.array(sources), np.minimum([1.0, *p_values], 1))
         return cls(tree, leaves, shares, splitter, recipe)
 
@@ -155,7 +156,7 @@ def _below(labels: np.ndarray, splitter: Splitter) -> list[Split]:
     waiting = [splitter(np.flatnonzero(labels == group)) for group in largest]
 
     def has_valley(split: Split) -> bool:
-        return split.p_value * len(labels) / split.size < ERROR_RATE / 5
+        return split.p_value * (len(labels) / split.size) ** 2 < ERROR_RATE / 2
 
     while (ready := [split for split in waiting if split]) and k + len(splits) < MAX_CLUSTERS:
         best = max(ready, key=lambda split: (has_valley(split), len(split.second)))

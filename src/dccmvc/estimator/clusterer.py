@@ -145,7 +145,10 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
             self._adopt(*fitting.fit(views, batch, settings, listeners, store))
         self._warn_of_unlabelled(self.labels_, self.sample_ids_)
         if self.has_clear_groups_ is False:
-            message = "The data has no clear groups: the clusters are a way to cut one cloud."
+            message = (
+                "The data has no clear groups: no valley parts the clusters, which may be a way "
+                "to cut one cloud or gradient."
+            )
             warnings.warn(message, DataWarning, stacklevel=2)
         found, wanted = np.unique(self.labels_[self.labels_ >= 0]).size, settings.n_clusters
         if found < (wanted or self.n_clusters_):

@@ -84,7 +84,7 @@ def plot_views(found: Findings, ax: Axes) -> Axes:
 def plot_k_evidence(found: Findings, ax: Axes) -> Axes:
     """The score of each number of clusters that was weighed."""
     if found.k_evidence is None or found.k_evidence.empty:
-        raise InputError("No number of clusters was weighed. Fit with n_clusters='auto'.")
+        raise InputError("No number of clusters was weighed for this model.")
     best = int(found.k_evidence["score"].idxmax())
     scores = found.k_evidence["score"].loc[: max(20, 3 * best)]
     ax.plot(scores.index, scores, ".-", color=style.colour(0))

@@ -145,6 +145,12 @@ class Views(Mapping[str, View]):
         words = self[name].words
         return None if words is None else words.iloc[self.positions(name, rows)]
 
+    def only(self, rows: np.ndarray) -> Views:
+        """Like ``subset``, but the samples keep their IDs, or their positions as IDs."""
+        ids = pd.Index(rows) if self.ids is None else self.ids[rows]
+        views = [replace(view, ids=ids[view.ids]) for view in self.subset(rows).values()]
+        return Views(views, require_overlap=False, order=ids)
+
     @property
     def cells_per_row(self) -> int:
         return sum(view.cells_per_row for view in self.values())

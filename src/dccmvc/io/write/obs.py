@@ -20,7 +20,7 @@ HEADERS = 2**20  # bytes, ample for HDF5's own records of the new entries
 
 
 def add_to_obs(
-    data: Any, ids: Any, labels: Any, confidence: Any, embedding: Any, key: str = "dccmvc"
+    data: Any, ids: Any, labels: Any, confidence: Any, embedding: Any, key: str = "dccmvc", levels: pd.DataFrame | None = None
 ) -> None:
     """Write ``obs[key]``, ``obs[key + "_confidence"]`` and ``obsm["X_" + key]`` into ``data``.
 
@@ -32,20 +32,23 @@ def add_to_obs(
         labels: Cluster numbers, shape (n,). They become the categories ``"0"``, ``"1"``, ...
         confidence: Shape (n,).
         embedding: Shape (n, d).
+        levels: A model's ``levels_``. Each becomes a column such as ``obs[key + "_level_1"]``.
     """
     labels = np.asarray(labels)
     cells = pd.Index(data.obs_names).astype(str)
     own = cells if ids is None else pd.Index(ids).astype(str)
-    if len({len(own), len(labels), len(confidence), len(embedding)}) > 1:
+    if len({len(own), len(labels), len(confidence), len(embedding), len(labels if levels is None else levels)}) > 1:
         raise InputError(
             f"Got {len(labels)} labels, {len(confidence)} confidences and {len(embedding)} "
             f"embedded rows for {len(own)} samples. They must be of the same samples."
         )
     at = locate(Rows("the results", len(own), own), Rows("obs_names", len(cells), cells))
     known = (at >= 0) & (labels[at] >= 0)
-    categories = np.arange(labels.max() + 1).astype(str).astype(object)
-    clusters = pd.Categorical.from_codes(np.where(known, labels[at], -1), categories)
-    data.obs[key] = clusters.remove_unused_categories()
+    others = {} if levels is None else {f"{key}_{n}": own.to_numpy() for n, own in levels.items()}
+    for name, own in {key: labels, **others}.items():
+        categories = np.arange(own.max() + 1).astype(str).astype(object)
+        clusters = pd.Categorical.from_codes(np.where(known, own[at], -1), categories)
+        data.obs[name] = clusters.remove_unused_categories()
     data.obs[f"{key}_confidence"] = np.where(known, np.asarray(confidence)[at], np.nan)
     data.obsm[f"X_{key}"] = np.where(known[:, None], np.asarray(embedding)[at], np.nan)
 
@@ -58,6 +61,7 @@ def write_annotated_copy(
     confidence: Any,
     embedding: Any,
     key: str = "dccmvc",
+    levels: pd.DataFrame | None = None,
 ) -> None:
     """Copy an .h5ad or .h5mu file, with what ``add_to_obs`` adds. Its matrices are not loaded."""
     source, target = Path(source), Path(target)
@@ -70,7 +74,7 @@ def write_annotated_copy(
         index = root["obs"].attrs["_index"]
         cells = pd.Index(read_element(source, root["obs"][index]))
     data = SimpleNamespace(obs_names=cells, obs={}, obsm={})
-    add_to_obs(data, ids, labels, confidence, embedding, key)
+    add_to_obs(data, ids, labels, confidence, embedding, key, levels)
     with replacing(target) as temporary:
         shutil.copyfile(source, temporary)
         added = [*data.obs.values(), *data.obsm.values()]
