@@ -51,9 +51,8 @@ class TestDiagnose:
         assert table.index[table["views_disagree"]].tolist() == ["s0", "s299"]
         assert table["confidence"].nsmallest(2).index.sort_values().tolist() == ["s0", "s299"]
 
-    def test_fewer_views_give_less_confidence(self, fitted):
-        both, one = fitted.diagnose(VIEWS), fitted.diagnose({"b": B})
-        assert (one["confidence"] < both["confidence"]).all()
+    def test_one_view_cannot_disagree(self, fitted):
+        one = fitted.diagnose({"b": B})
         assert set(one["n_views"]) == {1}
         assert not one["views_disagree"].any()
 

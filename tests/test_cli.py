@@ -28,7 +28,7 @@ def test_cluster_then_predict(run, fitted):
     assert "ACC 1.000" in out
     assert "continuous: standardise columns" in out
     table = pd.read_csv("out/clusters.csv")
-    assert list(table) == ["id", "cluster", "confidence"]
+    assert list(table) == ["id", "cluster", "confidence", "is_novel"]
     assert table["id"].tolist() == fitted.sample_ids_.tolist()
     assert table["cluster"].tolist() == fitted.labels_.tolist()
     assert json.loads(Path("out/summary.json").read_text())["cluster_sizes"] == [100] * 3
@@ -112,6 +112,15 @@ def test_batch_column(run):
     assert recovers(truth, pd.read_csv("out/clusters.csv")["cluster"])
     assert run("predict", "out/model.dccmvc", "a.csv", "--batch", "lab", "-o", "new")[0] == 0
     assert recovers(truth, pd.read_csv("new/clusters.csv")["cluster"])
+
+
+def test_inspect_reports_rows_of_zeros(run):
+    table = pd.read_csv("a.csv", index_col=0)
+    table.iloc[:60] = 0
+    table.to_csv("a.csv")
+    status, _, err = run("inspect", "a.csv", "b.csv")
+    assert status == 0
+    assert "60 of the 300 rows of view 'a' are all zero" in err
 
 
 def test_inspect(run):

@@ -94,7 +94,7 @@ def test_principal_axes_match_an_exact_svd(form):
 @given(st.integers(0, 99), st.integers(-20, 20), st.sampled_from(["continuous", "amounts"]))
 def test_the_way_back(seed, power, kind):
     x = np.random.default_rng(seed).gamma(2, size=(30, 5)) * 10.0**power
-    transform, scores = ViewTransform.fit(x, kind, 5, np.zeros(30, int))
+    transform, (scores, _) = ViewTransform.fit(x, kind, 5, np.zeros(30, int))
     np.testing.assert_allclose(transform.invert(scores), x, rtol=1e-3)
 
 

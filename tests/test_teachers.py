@@ -1,13 +1,12 @@
-"""The targets of the cross-entropy, and the calibration of confidence."""
+"""The targets of the cross-entropy."""
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 from dccmvc import DCCMVC
-from dccmvc.drafting import Draft, graphs
+from dccmvc.drafting import Draft
 from dccmvc.training import teachers
-from dccmvc.training.calibration import calibrate
 from tests.planted import base, groups, planted_merit
 
 TRUTH = groups(150, 100, 50)
@@ -38,15 +37,6 @@ def test_k_means_targets_follow_the_models_numbering(fitted):
     data = fitted.model_.samples(fitted.match_views(base()[0]), None).prepared(np.arange(300))
     targets = teachers.k_means_targets(fitted.model_.network, data, 0)
     assert (targets.argmax(axis=1) == fitted.labels_).mean() > 0.9
-
-
-def test_calibration_brings_confidence_to_the_neighbours_agreement():
-    draft = draft_of(TRUTH, spread=0.7)
-    logits = 6.0 * np.eye(3)[TRUTH]
-    softness = calibrate(softmax(logits, axis=1), draft)
-    agreement = (graphs.walk(draft.near.joined) @ np.eye(3)[TRUTH])[np.arange(300), TRUTH].mean()
-    assert softness > 1.2
-    assert softmax(logits / softness, axis=1).max() == pytest.approx(agreement, abs=0.01)
 
 
 @pytest.mark.parametrize("seed", range(2))

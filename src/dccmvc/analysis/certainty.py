@@ -17,11 +17,10 @@ STABILITY_ROWS = 10_000
 
 def diagnose(model: Model, samples: Samples) -> pd.DataFrame:
     def run(data: Prepared) -> list[np.ndarray]:
-        by_view = model.network.concord(data)
         return [
             *model.assign(data),
             data.present.sum(axis=0),
-            by_view.min(axis=0),
+            model.extents.concord(data),
             model.extents.novelty(data),
         ]
 

@@ -135,6 +135,7 @@ def _run(
     )
     display.show_scores(summary["scores"])
     table = pd.DataFrame({"cluster": model.labels_, "confidence": model.confidence_.round(6)})
+    table["is_novel"] = model.is_novel_
     dccmvc.io.write_table(table.set_axis(model.sample_ids_.rename("id")), path_for("clusters.csv"))
     model.save(path_for("model.dccmvc"), samples=save_samples)
     path_for("summary.json").write_text(json.dumps(summary, indent=2) + "\n")

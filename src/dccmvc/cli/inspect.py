@@ -14,6 +14,7 @@ def inspect(files: arguments.Files, *, reading: dict[str, Any]) -> None:
     survey = data.views.survey()
     plans = dccmvc.plan_preparation(data.views)
     display.show_input(dccmvc.describe_input(data, plans, survey.table()))
+    survey.warn_of_zero_rows()
     if data.views.ids is not None:
         display.say(f"IDs: {examples(data.views.ids)}")
     if len(data.views) > 1:

@@ -24,7 +24,7 @@ from dccmvc.analysis.quality import silhouette
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.estimator.inputs import to_views
 from dccmvc.estimator.questions import Questions
-from dccmvc.model import fitting
+from dccmvc.model import cohort, fitting
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import settings_from
 from dccmvc.persistence import model_file
@@ -74,6 +74,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     sample_ids_: pd.Index
     labels_: np.ndarray
     confidence_: np.ndarray
+    is_novel_: np.ndarray
     missing_: pd.DataFrame
     history_: pd.DataFrame
     has_clear_groups_: bool | None
@@ -167,12 +168,14 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def assign(
         self, X: Any, *, batch: ArrayLike | None = None, callbacks: Sequence[Callback] = ()
     ) -> pd.DataFrame:
-        """Each sample's ``cluster`` and ``confidence``, by ID."""
+        """Each sample's ``cluster``, ``confidence`` and ``is_novel``, by ID."""
         samples = self._samples(X, batch)
         with threads(self.n_jobs):
-            labels, confidence = samples.collect(self.model_.network.assign, callbacks)
+            cohort.check(self.model_, samples)
+            labels, confidence, is_novel = samples.collect(self.model_.assign_and_flag, callbacks)
         self._warn_of_unlabelled(labels, samples.views.ids)
-        return pd.DataFrame({"cluster": labels, "confidence": confidence}, samples.ids.rename("id"))
+        table = {"cluster": labels, "confidence": confidence, "is_novel": is_novel}
+        return pd.DataFrame(table, samples.ids.rename("id"))
 
     def predict_proba(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """Each sample's probability of each cluster. A row's largest value is its confidence."""
@@ -285,9 +288,12 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
 
     def _apply(self, function: Callable[[Prepared], np.ndarray], samples: Samples) -> np.ndarray:
         """A function's result for all samples: a lazy array where the views are on a cluster."""
-        run = samples.lazy if samples.views.on_cluster else samples.collect
         with threads(self.n_jobs):
-            return run(lambda data: [function(data)])[0]
+            if samples.views.on_cluster:
+                array = samples.lazy(lambda data: [function(data)])[0]
+                return cohort.checked(self.model_, samples, array)
+            cohort.check(self.model_, samples)
+            return samples.collect(lambda data: [function(data)])[0]
 
     @staticmethod
     def _warn_of_unlabelled(labels: np.ndarray, ids: Any) -> None:

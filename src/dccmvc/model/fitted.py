@@ -129,3 +129,7 @@ class Model:
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
         return self.network.assign(data)
+
+    def assign_and_flag(self, data: Prepared) -> tuple[np.ndarray, ...]:
+        """What ``assign`` gives, and whether each row is novel."""
+        return *self.assign(data), self.extents.novelty(data) > 1

@@ -32,6 +32,7 @@ class SampleResults:
     labels: np.ndarray
     confidence: np.ndarray
     seed_labels: np.ndarray
+    is_novel: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,7 @@ def fit(
     report("prepare")
     survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
+    survey.warn_of_zero_rows()
     samples, reference = subsets.prepare(views, survey.present, batch, settings, rng)
     chosen = subsets.training_rows(samples, reference, survey.present, settings, rng)
     rows, data = chosen.rows, chosen.data
@@ -91,9 +93,8 @@ def fit(
 
     report("label")
     is_whole = len(data) == views.n_rows
-    labels, confidence = (
-        network.assign(data) if is_whole else samples.collect(network.assign, callbacks)
-    )
+    label = model.assign_and_flag
+    labels, confidence, is_novel = label(data) if is_whole else samples.collect(label, callbacks)
     seed_labels = np.full(views.n_rows, -1, np.int16)
     seed_labels[rows] = draft.labels if draft else -1
     if checkpoint:
@@ -105,7 +106,7 @@ def fit(
         k_evidence=count.evidence if count else None,
         has_clear_groups=count.is_clear if count else None,
     )
-    return model, record, SampleResults(samples.ids, labels, confidence, seed_labels)
+    return model, record, SampleResults(samples.ids, labels, confidence, seed_labels, is_novel)
 
 
 def _lenses(

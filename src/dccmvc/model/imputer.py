@@ -19,6 +19,7 @@ from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.detection import tame
 from dccmvc.training import TrainedNetwork
+from dccmvc.training.calibration import Softness
 from dccmvc.views import Block
 
 NARROW = 600  # a view up to this wide has its own columns among its features
@@ -111,7 +112,7 @@ class Filling:
                     blocks[name].values, [p[rows] for p in parts]
                 )
         # The calibrated posterior also doubts the clusters' borders, which are given here.
-        posterior = replace(self.network, softness=1.0).posterior(data)
+        posterior = replace(self.network, softness=Softness()).posterior(data)
         expected = posterior.astype(np.float32) @ imputer.means
         is_new_batch = (batch >= (owner < 0).sum()) & (owner < 0).any()
         patterns, which = np.unique(

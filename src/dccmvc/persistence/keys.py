@@ -21,6 +21,7 @@ from dccmvc.persistence import indexes
 from dccmvc.preprocessing import Preparation, ViewTransform
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.training import Preset, Stage, TrainedNetwork
+from dccmvc.training.calibration import Softness
 from dccmvc.views import Schema
 
 
@@ -81,18 +82,21 @@ IMPUTER = record(
     Imputer, "means", "covariance", "n_rows", "penalties", "bands", "shrinkage", "flag_size",
     features=by_name(FEATURES),
 )
+SOFTNESS = record(Softness, "alone", "together")
 MODEL = record(
     Model,
     schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
-    network=record(TrainedNetwork.build, "weights", "softness", architecture=ARCHITECTURE),
-    extents=record(Extents, "centres", "reaches"),
+    network=record(TrainedNetwork.build, "weights", softness=SOFTNESS, architecture=ARCHITECTURE),
+    extents=record(Extents, "centres", "owners", "reaches", "rests", "pulls", "blurs", "shares"),
     imputer=IMPUTER,
 )
 RECORD = record(
     Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED
 )
-SAMPLES = record(SampleResults, "labels", "confidence", "seed_labels", sample_ids=TAGGED)
+SAMPLES = record(
+    SampleResults, "labels", "confidence", "seed_labels", "is_novel", sample_ids=TAGGED
+)
 STAGE = record(Stage, "name", "length", "noise", "teacher", "anneal", "min_epochs", terms=TUPLE)
 DRAFTING = record(
     Drafting, "likeness_power", "enough_signal", "lens_rows", "ridge", "sharpness", "least_shared",

@@ -38,14 +38,28 @@ def _from_1(old: Tree) -> Tree:
         for key, node in old["record"].items()
     }
     samples = {k: record.pop(k) for k in ("sample_ids", "labels", "confidence", "seed_labels")}
+    samples["is_novel"] = np.zeros(len(samples["labels"]), bool)
+    softness = old["network"]["softness"]
     model = {
         "schemas": {schema["name"]: schema | {"texts": {}} for schema in old["schemas"]},
         "preparation": preparation,
-        "network": old["network"],
-        "extents": old["extents"],
+        "network": old["network"] | {"softness": {"alone": [softness], "together": softness}},
+        "extents": _extents_from_1(old["extents"], old["network"]["weights"]["log_prior"]),
         "imputer": old["imputer"] | ridge | {"flag_size": 3.0},
     }
     return {"estimator": old["estimator"], "model": model, "record": record, "samples": samples}
+
+
+def _extents_from_1(old: Tree, log_prior: np.ndarray) -> Tree:
+    """Each cluster's centre is its one prototype, and no rest is too large."""
+    reaches = old["reaches"]
+    return old | {
+        "owners": np.arange(reaches.shape[1]),
+        "rests": np.full_like(reaches, np.inf),
+        "pulls": old["centres"],
+        "blurs": np.median(reaches, axis=1) / 4,
+        "shares": np.exp(log_prior),
+    }
 
 
 def _scaler_from_1(old: Tree) -> Tree:

@@ -11,7 +11,7 @@ from dccmvc import matrices as m
 from dccmvc.errors import InputError, examples
 from dccmvc.preprocessing import batches
 from dccmvc.preprocessing.detection import tame
-from dccmvc.preprocessing.transform import ViewTransform
+from dccmvc.preprocessing.transform import Scores, ViewTransform
 from dccmvc.views import Block, Schema, Views
 
 COLUMN_SPREAD = 0.55  # the usual deviation of a column, in views that keep their columns
@@ -25,17 +25,21 @@ class Prepared:
         x: ``(views, rows, columns)`` in float32; zero in absent rows and past a view's width.
         present: ``(views, rows)``.
         widths: Each view's number of columns.
+        rest: ``(views, rows)``: the squared length of what ``x`` leaves out of each row. None with
+            batches, whose shifts it would hold.
     """
 
     x: np.ndarray
     present: np.ndarray
     widths: list[int]
+    rest: np.ndarray | None = None
 
     def __len__(self) -> int:
         return self.x.shape[1]
 
     def __getitem__(self, rows: np.ndarray) -> Prepared:
-        return Prepared(self.x.take(rows, axis=1), self.present.take(rows, axis=1), self.widths)
+        x, present = self.x.take(rows, axis=1), self.present.take(rows, axis=1)
+        return Prepared(x, present, self.widths, None if self.rest is None else self.rest[:, rows])
 
     @property
     def views(self) -> list[np.ndarray]:
@@ -50,7 +54,9 @@ class Prepared:
     @staticmethod
     def join(parts: list[Prepared]) -> Prepared:
         x = np.concatenate([part.x for part in parts], axis=1)
-        return Prepared(x, np.hstack([part.present for part in parts]), parts[0].widths)
+        rests = [part.rest for part in parts if part.rest is not None]
+        present = np.hstack([part.present for part in parts])
+        return Prepared(x, present, parts[0].widths, np.hstack(rests) if rests else None)
 
 
 @dataclass(frozen=True)
@@ -101,7 +107,7 @@ class Preparation:
             transforms[name], own = ViewTransform.fit(
                 usual.values, kinds[name], components, batch[usual.present], schemas[name]
             )
-            scores[name] = own if usual is block else transforms[name](block.values)
+            scores[name] = own if usual is block else transforms[name].with_rest(block.values)
             usable_rows.append(usual.present)
         width = max(transform.width for transform in transforms.values())
         ones = np.ones(len(blocks), np.float32)
@@ -172,18 +178,20 @@ class Preparation:
 
     def _scores(self, blocks: Mapping[str, Block]) -> Prepared:
         given = {name: block for name, block in blocks.items() if block.values.shape[0]}
-        return self._stack({n: self.transforms[n](b.values) for n, b in given.items()}, blocks)
+        scores = {name: self.transforms[name].with_rest(b.values) for name, b in given.items()}
+        return self._stack(scores, blocks)
 
-    def _stack(self, scores: Mapping[str, np.ndarray], blocks: Mapping[str, Block]) -> Prepared:
+    def _stack(self, scores: Mapping[str, Scores], blocks: Mapping[str, Block]) -> Prepared:
         n = len(next(iter(blocks.values())).present)
         x = np.zeros((len(self.transforms), n, self.shifts.shape[2]), np.float32)
-        present = np.zeros(x.shape[:2], bool)
+        present, rest = np.zeros(x.shape[:2], bool), np.zeros(x.shape[:2], np.float32)
         for v, name in enumerate(self.transforms):
             if name in scores:
                 present[v] = blocks[name].present
-                rows = slice(None) if len(scores[name]) == n else present[v]
-                x[v, rows, : scores[name].shape[1]] = scores[name]
-        return Prepared(x, present, self.widths)
+                own, left = scores[name]
+                rows = slice(None) if len(own) == n else present[v]
+                x[v, rows, : own.shape[1]], rest[v, rows] = own, left
+        return Prepared(x, present, self.widths, rest)
 
     def _standardise(self, raw: Prepared, batch: np.ndarray) -> Prepared:
         shifts = np.where(np.isnan(self.shifts), 0, self.shifts).astype(np.float32)
@@ -191,7 +199,9 @@ class Preparation:
         length = np.sqrt(np.einsum("vij,vij->vi", x, x))
         scales = np.maximum(self.scales[:, None], length / self.max_length)
         x *= (raw.present * self.lengths[:, None] / scales)[..., None]
-        return replace(raw, x=x)
+        if self.batch_names or raw.rest is None:
+            return replace(raw, x=x, rest=None)
+        return replace(raw, x=x, rest=raw.rest / np.square(self.scales)[:, None])
 
     def _side_by_side(self, raw: Prepared) -> tuple[np.ndarray, np.ndarray]:
         x = np.hstack([z / scale for z, scale in zip(raw.views, self.scales, strict=True)])

@@ -12,6 +12,8 @@ from dccmvc.preprocessing.pca import principal_axes, signal_shares
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Matrix, Schema
 
+Scores = tuple[np.ndarray, np.ndarray]  # of some rows, and the squared length of each one's rest
+
 
 @dataclass(frozen=True)
 class ViewTransform:
@@ -42,12 +44,12 @@ class ViewTransform:
         components: int | None,
         groups: np.ndarray,
         schema: Schema | None = None,
-    ) -> tuple[ViewTransform, np.ndarray]:
+    ) -> tuple[ViewTransform, Scores]:
         """Fit on some rows, and return their scores too. No axis is spent on ``groups``' means."""
         scaler = Scaler.fit(x, KINDS[kind], schema)
         scaled, steps = scaler(x), KINDS[kind].steps(scaler.curve)
         if components is None:
-            return cls(kind, steps, scaler), m.dense(scaled)
+            return cls(kind, steps, scaler), (m.dense(scaled), np.zeros(x.shape[0], np.float32))
         axes = principal_axes(scaled, components, groups)
         mean = m.column_means(scaled).astype(np.float32)
         scores = scaled @ axes - mean @ axes
@@ -62,7 +64,7 @@ class ViewTransform:
         retained = min(1.0, float(variances[kept].sum() / max(total, 1e-12)))
         steps += f", {axes.shape[1]} principal components"
         self = cls(kind, steps, scaler, axes, mean, length, retained)
-        return self, self._finish(scores)
+        return self, (self._finish(scores), self._rest(scaled, scores))
 
     @property
     def width(self) -> int:
@@ -75,10 +77,18 @@ class ViewTransform:
         return float(variances.sum() / (variances / factors).sum())
 
     def __call__(self, x: Matrix) -> np.ndarray:
+        return self.with_rest(x)[0]
+
+    def with_rest(self, x: Matrix) -> Scores:
+        """The rows' scores, and the squared length of what the scores leave out of each.
+
+        For a bag, that is in units of the scores' usual length, as the scores are.
+        """
         scaled = self.scaler(x)
-        if self.axes is None:
-            return m.dense(scaled)
-        return self._finish(scaled @ self.axes - self.mean @ self.axes)
+        if self.axes is None or self.mean is None:
+            return m.dense(scaled), np.zeros(x.shape[0], np.float32)
+        scores = scaled @ self.axes - self.mean @ self.axes
+        return self._finish(scores), self._rest(scaled, scores)
 
     def invert(self, scores: np.ndarray) -> np.ndarray:
         """Rows in the input's units that have these scores."""
@@ -86,6 +96,12 @@ class ViewTransform:
             inverse = self.axes * m.reciprocal(np.square(self.axes).sum(axis=0))
             scores = scores * (self.length if self.scaler.is_bag else 1) @ inverse.T + self.mean
         return self.scaler.invert(scores)
+
+    def _rest(self, scaled: Matrix, scores: np.ndarray) -> np.ndarray:
+        mean = np.asarray(self.mean)
+        whole = np.square(m.row_norms(scaled)) - 2 * (scaled @ mean) + mean @ mean
+        unit = max(self.length, 1e-6) if self.scaler.is_bag else 1
+        return np.nan_to_num(whole - np.square(m.row_norms(scores))).clip(0) / unit**2
 
     def _finish(self, scores: np.ndarray) -> np.ndarray:
         return m.unit_rows(scores) if self.scaler.is_bag else scores

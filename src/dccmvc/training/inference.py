@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from dccmvc.matrices import Matrix
 from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
+from dccmvc.training.calibration import Softness, calibrate
 
 BLOCK_CELLS = {"cpu": 2**19, "cuda": 2**26}  # of the widest layer; on a CPU, it stays in cache
 
@@ -27,7 +29,7 @@ class TrainedNetwork:
     """
 
     network: Network
-    softness: float = 1.0
+    softness: Softness = field(default_factory=Softness)
 
     @property
     def n_clusters(self) -> int:
@@ -63,6 +65,18 @@ class TrainedNetwork:
 
         return self._by_block(run, data.x, data.present)
 
+    def calibrated(self, data: Prepared, walk: Matrix) -> Softness:
+        """The softness that suits these rows, whose neighbours are in ``walk``."""
+        network = self.network
+
+        def run(x: Tensor, mask: Tensor) -> Tensor:
+            return network.joint(network.shared(network.encoder(x)), mask)
+
+        def joint(rows: np.ndarray, mask: np.ndarray) -> np.ndarray:
+            return self._by_block(run, data.x[:, rows], mask)
+
+        return calibrate(joint, data.present, network.view_weights.cpu(), walk)
+
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
         posterior, seen = self.posterior(data), data.present.any(axis=0)
@@ -88,24 +102,6 @@ class TrainedNetwork:
             return self.network.decode(s, p + s @ self.network.private_offset)
 
         return self._by_block(run, shared, private)
-
-    def concord(self, data: Prepared) -> np.ndarray:
-        """How much likelier each view is to share its row's cluster than to be another sample's.
-
-        ``Σ_s q_v(s) q_rest(s) / p(s)``, ``(V, rows)``; 1 where the view, or every other, is absent.
-        """
-        network = self.network
-
-        def run(x: Tensor, mask: Tensor) -> Tensor:
-            log_shared = network.shared(network.encoder(x))
-            evidence = (log_shared - network.log_prior) * (mask * network.view_weights[:, None])[
-                ..., None
-            ]
-            own = (network.log_prior + evidence).log_softmax(-1)
-            rest = (network.log_prior + evidence.sum(0) - evidence).log_softmax(-1)
-            return (own + rest - network.log_prior).exp().sum(-1, keepdim=True)
-
-        return self._by_block(run, data.x, data.present)[..., 0]
 
     def view_points(self, data: Prepared) -> np.ndarray:
         """Each view's point in the continuous shared space, ``(V, rows, E)``."""
@@ -146,7 +142,7 @@ class TrainedNetwork:
 
     @classmethod
     def build(
-        cls, architecture: Architecture, weights: dict[str, np.ndarray], softness: float
+        cls, architecture: Architecture, weights: dict[str, np.ndarray], softness: Softness
     ) -> TrainedNetwork:
         network = Network(architecture)
         network.load_state_dict({name: torch.tensor(own) for name, own in weights.items()})
@@ -159,7 +155,7 @@ class TrainedNetwork:
 
     def _posterior(self, hidden: Tensor, mask: Tensor) -> Tensor:
         joint = self.network.joint(self.network.shared(hidden), mask)
-        return (joint.double() / self.softness).softmax(-1)
+        return (joint.double() / self.softness(mask, self.network.view_weights)).softmax(-1)
 
     @torch.inference_mode()
     def _by_block(self, function: Callable[..., Tensor], *arrays: np.ndarray) -> np.ndarray:

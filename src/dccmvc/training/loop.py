@@ -9,13 +9,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from dccmvc.drafting import Draft, Lenses
+from dccmvc.drafting import Draft, Lenses, graphs
 from dccmvc.drafting.partitions import one_hot
 from dccmvc.errors import InputError
 from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import teachers
-from dccmvc.training.calibration import calibrate
+from dccmvc.training.calibration import Softness
 from dccmvc.training.callbacks import Callback, Keeper, Progress
 from dccmvc.training.hardware import mixed_precision
 from dccmvc.training.inference import TrainedNetwork
@@ -123,7 +123,9 @@ class Trainer:
             offset = np.linalg.solve(q.T @ q + 1e-3 * np.eye(q.shape[1]), q.T @ private[v, rows])
             self.network.private_offset[v] += torch.from_numpy(offset).to(self.x)
         self.network.requires_grad_(False)
-        softness = calibrate(self.model.posterior(self.data), self.draft) if self.draft else 1.0
+        softness = Softness()
+        if self.draft:
+            softness = self.model.calibrated(self.data, graphs.walk(self.draft.near.joined))
         if self.maps is not None:
             first = self.network.get_parameter("encoder.0.weight")
             first.copy_(self.maps @ first)

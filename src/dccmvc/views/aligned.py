@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
@@ -9,22 +10,38 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from dccmvc.errors import InputError, examples
+from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.views.matching import Rows, match_rows
 from dccmvc.views.schema import Schema
 from dccmvc.views.view import CHUNK_CELLS, Block, View
 
 CHUNK_ROWS = 16_384
 MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
+MANY_ZERO_ROWS = 0.05  # of the rows that a view has
 
 
 @dataclass(frozen=True)
 class Survey:
-    """Which samples each view has, ``(views, samples)``, and how many of their cells are NaN."""
+    """Which samples each view has, ``(views, samples)``, how many of their cells are NaN, and how
+    many of its rows hold nothing but zeros.
+    """
 
     names: list[str]
     present: np.ndarray
     missing_cells: np.ndarray
+    zero_rows: np.ndarray
+
+    def warn_of_zero_rows(self) -> None:
+        """Other tools fill an absent view with zeros, which here form a group of their own."""
+        for name, zeros, n in zip(self.names, self.zero_rows, self.present.sum(1), strict=True):
+            if zeros >= max(5, MANY_ZERO_ROWS * n):
+                warnings.warn(
+                    f"{zeros:,} of the {n:,} rows of view {name!r} are all zero, and count as "
+                    "data. If these samples were not measured, mark them absent: leave their IDs "
+                    "out of the view, or make their rows NaN (empty cells in a file).",
+                    DataWarning,
+                    stacklevel=4,
+                )
 
     def table(self) -> pd.DataFrame:
         counts = {"missing_rows": (~self.present).sum(axis=1), "missing_cells": self.missing_cells}
@@ -166,12 +183,13 @@ class Views(Mapping[str, View]):
     def survey(self) -> Survey:
         """Find what is missing. It reads every value, and so refuses an infinite one."""
         present = np.zeros((len(self), self.n_rows), bool)
-        cells = np.zeros(len(self), np.int64)
+        cells, zeros = np.zeros((2, len(self)), np.int64)
         for rows in self.chunks():
             blocks = self.take(rows).values()
             present[:, rows[0] : rows[-1] + 1] = [block.present for block in blocks]
             cells += [block.missing_cells for block in blocks]
-        return Survey(list(self), present, cells)
+            zeros += [block.zero_rows for block in blocks]
+        return Survey(list(self), present, cells, zeros)
 
     def _check_overlap(self) -> None:
         """Grow a group of linked views from the first; refuse if one stays outside."""

@@ -66,8 +66,10 @@ def survey(views: Views) -> Survey:
 
     names = list(views)
     present, cells, start = np.zeros((len(names), views.n_rows), bool), np.zeros(len(names), int), 0
+    zeros = np.zeros_like(cells)
     for part in compute(*(task for task, _ in tasks(views, Views.survey))):
         own, stop = [names.index(name) for name in part.names], start + part.present.shape[1]
         present[own, start:stop], start = part.present, stop
         cells[own] += part.missing_cells
-    return Survey(names, present, cells)
+        zeros[own] += part.zero_rows
+    return Survey(names, present, cells, zeros)

@@ -17,6 +17,7 @@ from dccmvc.views.schema import Schema, features, lacking
 from dccmvc.views.words import Words
 
 CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
+WIDE_ENOUGH = 5  # columns, for a row of zeros to be remarkable
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,16 @@ class Block:
     values: Matrix
     present: np.ndarray
     missing_cells: int = 0
+
+    @property
+    def zero_rows(self) -> int:
+        """How many rows are all zero; 0 in a view so narrow that chance makes such rows."""
+        n, width = self.values.shape
+        if width < WIDE_ENOUGH:
+            return 0
+        if isinstance(self.values, sparse.csr_array):
+            return n - int(np.count_nonzero(abs(self.values).sum(axis=1)))
+        return n - int(self.values.any(axis=1).sum())
 
 
 @dataclass(frozen=True, eq=False)
