@@ -4,7 +4,6 @@ from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
-import pandas as pd
 
 from dccmvc.errors import InputError
 from dccmvc.model.fitted import Model, Samples

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from dccmvc import DCCMVC, Dataset
 
 NoReport = Annotated[bool, Option("--no-report", help="Skip report.html.")]
+SaveSamples = Annotated[
+    bool, Option("--save-samples", help="Keep the samples' IDs and clusters in the model.")
+]
 
 
 @arguments.reads_files
@@ -39,9 +42,7 @@ def cluster(
         Option("--annotated", help="Also write a copy of the .h5mu or .h5ad with the results."),
     ] = False,
     no_report: NoReport = False,
-    save_samples: Annotated[
-        bool, Option("--save-samples", help="Keep the samples' IDs and clusters in the model.")
-    ] = False,
+    save_samples: SaveSamples = False,
     force: arguments.Force = False,
     device: arguments.Device = "auto",
     jobs: arguments.Jobs = None,
@@ -65,13 +66,13 @@ def cluster(
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
     with results(out, [*FIT, *copies], force, arguments.sources(files, reading)) as path_for:
         data = dccmvc.read_dataset(files, **reading)
-        command = None if no_report else _command(context)
+        command = None if no_report else repeatable(context)
         model = _run(data, params, out, path_for, command, scheduler, save_samples)
         for name, source in copies.items():
             embedding = model.transform(data.views, batch=data.batch)
             found = data.views.ids, model.labels_, model.confidence_, embedding
-            dccmvc.io.write_annotated_copy(source, path_for(name), *found)
-    _say_written([*FIT, *copies], out)
+            dccmvc.io.write_annotated_copy(source, path_for(name), *found, levels=model.levels_)
+    say_written([*FIT, *copies], out)
 
 
 def demo(
@@ -87,15 +88,17 @@ def demo(
     out = out or next(path for i in count(1) if not (path := Path(f"dccmvc-demo-{i}")).exists())
     with results(out, FIT, force) as path_for:
         params = {"n_clusters": 10, "random_state": seed}
-        _run(dccmvc.load_digits(), params, out, path_for, None if no_report else _command(context))
-    _say_written(FIT, out)
+        _run(
+            dccmvc.load_digits(), params, out, path_for, None if no_report else repeatable(context)
+        )
+    say_written(FIT, out)
 
 
-def _say_written(names: list[str], out: Path) -> None:
+def say_written(names: list[str], out: Path) -> None:
     display.say(f"Wrote {', '.join(name for name in names if (out / name).exists())} in {out}")
 
 
-def _command(context: Context) -> list[str]:
+def repeatable(context: Context) -> list[str]:
     """The words of a command line that gives the same result, wherever it is written."""
     words = ["dccmvc", str(context.info_name)]
     for option in context.command.params:
@@ -107,7 +110,11 @@ def _command(context: Context) -> list[str]:
             words.append(flag if value else option.secondary_opts[0])
             continue
         for each in value if isinstance(value, list | tuple) else [value]:
-            words += [str(Path(str(each)))] if option.name == "files" else [flag, str(each)]
+            words += (
+                [str(Path(str(each)))]
+                if option.name in ("files", "model_file")
+                else [flag, str(each)]
+            )
     return words
 
 
@@ -120,24 +127,39 @@ def _run(
     scheduler: str | None = None,
     save_samples: bool = False,
 ) -> DCCMVC:
-    """Fit and write the results. The report shows ``command``, and is skipped without one."""
-    import pandas as pd
-
     model = dccmvc.DCCMVC(**params)
     with on_cluster(scheduler, data.views), display.progress_bar() as bar:
         model.fit(data.views, batch=data.batch, callbacks=bar, checkpoint=out / "checkpoint")
+    write_fit(model, data, path_for, command, save_samples)
+    return model
+
+
+def write_fit(
+    model: DCCMVC,
+    data: Dataset,
+    path_for: Callable[[str], Path],
+    command: list[str] | None,
+    save_samples: bool,
+) -> None:
+    """Show and write a fit's results. The report shows ``command``, and is skipped without one."""
+    import pandas as pd
+
     summary = dccmvc.summarise(model, data)
     display.show_input(summary)
     sizes = ", ".join(f"{size:,}" for size in summary["cluster_sizes"])
     display.say(f"{model.n_clusters_} clusters, of sizes {sizes}")
     display.say(
+        "Levels: " + ", ".join(f"{own.max() + 1}" for _, own in model.levels_.items()) + " groups"
+    )
+    display.say(
         "View weights: " + ", ".join(f"{v} {w:.2f}" for v, w in model.view_weights_.items())
     )
     display.show_scores(summary["scores"])
     table = pd.DataFrame({"cluster": model.labels_, "confidence": model.confidence_.round(6)})
+    table["is_novel"] = model.is_novel_
+    table[list(model.levels_)] = model.levels_.to_numpy()
     dccmvc.io.write_table(table.set_axis(model.sample_ids_.rename("id")), path_for("clusters.csv"))
     model.save(path_for("model.dccmvc"), samples=save_samples)
     path_for("summary.json").write_text(json.dumps(summary, indent=2) + "\n")
     if command:
         dccmvc.write_report(model, data, path_for("report.html"), command=command)
-    return model

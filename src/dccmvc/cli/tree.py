@@ -46,7 +46,9 @@ def subcluster(
     with results(out, FIT, force, arguments.sources([model_file, *files], reading)) as path_for:
         job = Job(model_file, files, reading, device)
         data = job.read()
-        model = job.model.subcluster(data.views, cluster, arguments.cluster_count(k), batch=data.batch)
+        model = job.model.subcluster(
+            data.views, cluster, arguments.cluster_count(k), batch=data.batch
+        )
         ids = model.sample_ids_
         rows = ids.to_numpy() if data.views.ids is None else data.views.ids.get_indexer(ids)
         truth, batch = (None if own is None else own[rows] for own in (data.truth, data.batch))

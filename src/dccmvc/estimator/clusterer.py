@@ -26,7 +26,7 @@ from dccmvc.analysis.quality import silhouette
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.estimator.inputs import to_views
 from dccmvc.estimator.questions import Questions
-from dccmvc.model import fitting
+from dccmvc.model import cohort, fitting
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import settings_from
 from dccmvc.persistence import model_file
@@ -76,6 +76,8 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     sample_ids_: pd.Index
     labels_: np.ndarray
     confidence_: np.ndarray
+    is_novel_: np.ndarray
+    levels_: pd.DataFrame
     missing_: pd.DataFrame
     history_: pd.DataFrame
     has_clear_groups_: bool | None
@@ -172,15 +174,15 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     def assign(
         self, X: Any, *, batch: ArrayLike | None = None, callbacks: Sequence[Callback] = ()
     ) -> pd.DataFrame:
-        """Each sample's ``cluster`` and ``confidence``, and its group at each level, by ID."""
+        """Each sample's ``cluster``, ``confidence``, ``is_novel`` and levels, by ID."""
         samples = self._samples(X, batch)
         with threads(self.n_jobs):
-            labels, confidence, *tree = samples.collect(self.model_.results, callbacks)
+            cohort.check(self.model_, samples)
+            labels, confidence, is_novel, *tree = samples.collect(self.model_.results, callbacks)
         self._warn_of_unlabelled(labels, samples.views.ids)
-        levels = cutting.level_columns(self.model_, labels, tree[0] if tree else None)
-        return pd.DataFrame(
-            {"cluster": labels, "confidence": confidence, **levels}, samples.ids.rename("id")
-        )
+        table = {"cluster": labels, "confidence": confidence, "is_novel": is_novel}
+        table |= cutting.level_columns(self.model_, labels, tree[0] if tree else None)
+        return pd.DataFrame(table, samples.ids.rename("id"))
 
     def predict_proba(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
         """Each sample's probability of each cluster. A row's largest value is its confidence."""
@@ -322,9 +324,12 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
 
     def _apply(self, function: Callable[[Prepared], np.ndarray], samples: Samples) -> np.ndarray:
         """A function's result for all samples: a lazy array where the views are on a cluster."""
-        run = samples.lazy if samples.views.on_cluster else samples.collect
         with threads(self.n_jobs):
-            return run(lambda data: [function(data)])[0]
+            if samples.views.on_cluster:
+                array = samples.lazy(lambda data: [function(data)])[0]
+                return cohort.checked(self.model_, samples, array)
+            cohort.check(self.model_, samples)
+            return samples.collect(lambda data: [function(data)])[0]
 
     @staticmethod
     def _warn_of_unlabelled(labels: np.ndarray, ids: Any) -> None:

@@ -145,13 +145,14 @@ class Model:
         return _decided(self.posterior(data), data)
 
     def results(self, data: Prepared) -> list[np.ndarray]:
-        """What ``assign`` gives and, of a model with a tree, what ``Levels.likeliest`` does."""
+        """What ``assign`` gives, whether each row is novel, and what ``Levels.likeliest`` gives."""
+        is_novel = self.extents.novelty(data) > 1
         if self.levels is None:
-            return list(self.assign(data))
+            return [*self.assign(data), is_novel]
         posterior = self.network.posterior(data)
         is_cut = self.n_clusters != self.network.n_clusters
         decided = self.assign(data) if is_cut else _decided(posterior, data)
-        return [*decided, *self.levels.likeliest(data, self.network, posterior)]
+        return [*decided, is_novel, *self.levels.likeliest(data, self.network, posterior)]
 
 
 def _decided(posterior: np.ndarray, data: Prepared) -> tuple[np.ndarray, np.ndarray]:

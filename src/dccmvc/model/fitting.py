@@ -37,6 +37,7 @@ class SampleResults:
     labels: np.ndarray
     confidence: np.ndarray
     seed_labels: np.ndarray
+    is_novel: np.ndarray
     leaves: np.ndarray | None
     rivals: np.ndarray | None
     rival_shares: np.ndarray | None
@@ -69,6 +70,7 @@ def fit(
     report("prepare")
     survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
+    survey.warn_of_zero_rows()
     samples, reference = subsets.prepare(views, survey.present, batch, settings, rng)
     chosen = subsets.training_rows(samples, reference, survey.present, settings, rng)
     rows, data = chosen.rows, chosen.data
@@ -101,7 +103,7 @@ def fit(
     report("label")
     is_whole = len(data) == views.n_rows
     results = model.results(data) if is_whole else samples.collect(model.results, callbacks)
-    labels, confidence, leaves, rivals, shares = results
+    labels, confidence, is_novel, leaves, rivals, shares = results
     sizes = np.bincount(leaves[leaves >= 0], minlength=levels.tree.n_leaves)
     model = replace(model, levels=replace(levels, sizes=sizes))
     seed_labels = np.full(views.n_rows, -1, np.int16)
@@ -120,6 +122,8 @@ def fit(
         record,
         SampleResults(samples.ids, labels, confidence, seed_labels, leaves, rivals, shares),
     )
+    own = labels, confidence, seed_labels, is_novel, leaves, rivals, shares
+    return model, record, SampleResults(samples.ids, *own)
 
 
 def _lenses(

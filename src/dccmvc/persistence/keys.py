@@ -22,6 +22,7 @@ from dccmvc.persistence import indexes
 from dccmvc.preprocessing import Preparation, ViewTransform
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.training import Preset, Stage, TrainedNetwork
+from dccmvc.training.calibration import Softness
 from dccmvc.views import Schema
 
 
@@ -90,12 +91,13 @@ LEVELS = record(
     Levels, "clusters", "sizes", "counts", "weight", "bias",
     tree=record(Tree, "sources", "p_values"),
 )
+SOFTNESS = record(Softness, "alone", "together")
 MODEL = record(
     Model, "n_clusters",
     schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
-    network=record(TrainedNetwork.build, "weights", "softness", architecture=ARCHITECTURE),
-    extents=record(Extents, "centres", "reaches"),
+    network=record(TrainedNetwork.build, "weights", softness=SOFTNESS, architecture=ARCHITECTURE),
+    extents=record(Extents, "centres", "owners", "reaches", "rests", "pulls", "blurs", "shares"),
     imputer=IMPUTER,
     levels=optional(LEVELS),
 )
@@ -103,8 +105,8 @@ RECORD = record(
     Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED
 )
 SAMPLES = record(
-    SampleResults, "labels", "confidence", "seed_labels", "leaves", "rivals", "rival_shares",
-    sample_ids=TAGGED,
+    SampleResults, "labels", "confidence", "seed_labels", "is_novel", "leaves", "rivals",
+    "rival_shares", sample_ids=TAGGED,
 )
 STAGE = record(Stage, "name", "length", "noise", "teacher", "anneal", "min_epochs", terms=TUPLE)
 DRAFTING = record(

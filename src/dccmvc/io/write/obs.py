@@ -20,7 +20,13 @@ HEADERS = 2**20  # bytes, ample for HDF5's own records of the new entries
 
 
 def add_to_obs(
-    data: Any, ids: Any, labels: Any, confidence: Any, embedding: Any, key: str = "dccmvc", levels: pd.DataFrame | None = None
+    data: Any,
+    ids: Any,
+    labels: Any,
+    confidence: Any,
+    embedding: Any,
+    key: str = "dccmvc",
+    levels: pd.DataFrame | None = None,
 ) -> None:
     """Write ``obs[key]``, ``obs[key + "_confidence"]`` and ``obsm["X_" + key]`` into ``data``.
 
@@ -37,7 +43,18 @@ def add_to_obs(
     labels = np.asarray(labels)
     cells = pd.Index(data.obs_names).astype(str)
     own = cells if ids is None else pd.Index(ids).astype(str)
-    if len({len(own), len(labels), len(confidence), len(embedding), len(labels if levels is None else levels)}) > 1:
+    if (
+        len(
+            {
+                len(own),
+                len(labels),
+                len(confidence),
+                len(embedding),
+                len(labels if levels is None else levels),
+            }
+        )
+        > 1
+    ):
         raise InputError(
             f"Got {len(labels)} labels, {len(confidence)} confidences and {len(embedding)} "
             f"embedded rows for {len(own)} samples. They must be of the same samples."
