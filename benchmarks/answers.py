@@ -1,6 +1,5 @@
 """Confidence, planted K, imputation and retrieval, each beside its baseline."""
 
-import time
 import warnings
 
 import numpy as np
@@ -13,7 +12,7 @@ from sklearn.preprocessing import StandardScaler, normalize
 from benchmarks import data
 from benchmarks.tables import SEEDS, show
 from dccmvc import DCCMVC
-from dccmvc.metrics import ari, is_right
+from dccmvc.metrics import is_right
 
 
 def confidence() -> None:
@@ -24,7 +23,9 @@ def confidence() -> None:
         wrong = ~is_right(case.truth, model.labels_)
         surer = np.argsort(-model.confidence_, kind="stable")[: len(wrong) // 2]
         ratio = wrong[surer].mean() / wrong.mean() if wrong.any() else 0
-        rows.append({"set": name, "confident errors": ratio, "confidence": model.confidence_.mean()})
+        rows.append(
+            {"set": name, "confident errors": ratio, "confidence": model.confidence_.mean()}
+        )
     show("Confidence", pd.DataFrame(rows).set_index("set"), with_mean=True)
 
 

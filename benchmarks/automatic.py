@@ -66,7 +66,9 @@ def false_alarms(tables: int = 10) -> pd.DataFrame:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     show("Noise", false_alarms())
-    sets = pd.DataFrame(run(family, name) for family in data.FAMILIES for name in data.names(family))
+    sets = pd.DataFrame(
+        run(family, name) for family in data.FAMILIES for name in data.names(family)
+    )
     show("Sets", sets.set_index(["family", "set"]))
     is_held = [name in data.held_out(family) for family, name in sets[["family", "set"]].to_numpy()]
     sets.insert(5, "held out", sets["ARI"].where(is_held))

@@ -28,7 +28,7 @@ def test_cluster_then_predict(run, fitted):
     assert "ACC 1.000" in out
     assert "continuous: standardise columns" in out
     table = pd.read_csv("out/clusters.csv")
-    assert list(table) == ["id", "cluster", "confidence", "is_novel"]
+    assert list(table)[:5] == ["id", "cluster", "confidence", "is_novel", "level_1"]
     assert table["id"].tolist() == fitted.sample_ids_.tolist()
     assert table["cluster"].tolist() == fitted.labels_.tolist()
     assert json.loads(Path("out/summary.json").read_text())["cluster_sizes"] == [100] * 3

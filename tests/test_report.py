@@ -78,7 +78,7 @@ def test_page_opens_with_the_answer(fitted, tmp_path):
     text = words(tmp_path / "r.html")
     assert text.startswith("300 samples in 3 clusters The number of clusters was given")
     assert "ACC 1.000" in text
-    assert "How many clusters" not in text
+    assert "How many clusters" in text
     assert not re.search(r'(src|href)="(?!data:)', (tmp_path / "r.html").read_text("utf-8"))
 
 
@@ -96,7 +96,7 @@ def test_flagged_and_empty_rows_are_named(tmp_path, monkeypatch):
     assert "2 samples had views that disagree, as after a swap: s0, s299." in text
     assert "1 sample looked unlike any cluster: s7." in text
     assert "1 sample had no value in any view" in text
-    assert "which has clear groups" in text
+    assert "The data has clear groups" in text
     assert "The best: 3 clusters" in text
 
 

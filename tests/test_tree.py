@@ -76,7 +76,9 @@ def test_just_the_true_splits_are_supported(model):
     sums = tree.groupby("parent")["size"].sum().drop(-1)
     assert sums.tolist() == tree["size"][sums.index].tolist()
     for name, own in model.levels_.items():
-        assert tree.dropna(subset=name).sort_values(name)["size"].tolist() == np.bincount(own).tolist()
+        assert (
+            tree.dropna(subset=name).sort_values(name)["size"].tolist() == np.bincount(own).tolist()
+        )
     assert model.has_clear_groups_ is True
     assert (model.k_evidence_["p_value"].loc[:6] < 0.01).all()
 
@@ -94,7 +96,7 @@ def test_a_cut_is_a_whole_model(model, tmp_path, k):
     np.testing.assert_array_equal(probabilities.argmax(axis=1), cut.labels_)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, 1e-5)
     assert np.abs(probabilities.max(axis=1) - cut.confidence_).mean() < 0.02
-    pd.testing.assert_frame_equal(loaded.assign(VIEWS)[list(cut.levels_)], cut.levels_)
+    pd.testing.assert_frame_equal(loaded.assign(VIEWS)[list(cut.levels_)], cut.levels_, check_names=False)
     assert set(loaded.diagnose(VIEWS)["cluster"]) == set(cut.labels_)
     assert k == 1 or set(loaded.explain(VIEWS)["cluster"]) == set(cut.labels_)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import dccmvc
-from dccmvc.cli import answers, apply, cluster, inspect, study, tree
+from dccmvc.cli import answers, apply, cluster, inspect, study, depth
 from dccmvc.cli.flags import as_flags
 from dccmvc.cli.interruptions import orderly_signals
 from dccmvc.cli.streams import forgiving_streams
@@ -29,9 +29,9 @@ for command in (
     answers.explain,
     answers.diagnose,
     answers.stability,
-    tree.consensus,
-    tree.cut,
-    tree.subcluster,
+    depth.consensus,
+    depth.cut,
+    depth.subcluster,
 ):
     app.command()(command)
 app.command()(study.study)

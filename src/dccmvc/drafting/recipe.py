@@ -56,10 +56,10 @@ class Drafting:
     roundness: tuple[float, float] = (0.8, 0.9)
     slack: float = 0.02
     level_resolution: float = 0.3
-    level_leak: float = 0.095
+    level_leak: float = 0.125
     level_balance: float = 0.32
     level_detail: float = 0.45
-    level_valleys: float = 0.1
+    level_valleys: float = 0.075
     deep_valley: float = 1e-3
 
     def __post_init__(self) -> None:

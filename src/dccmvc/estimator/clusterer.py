@@ -294,10 +294,10 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
             setattr(self, f"{name}_", value)
         self.model_ = model
         self.n_clusters_ = model.n_clusters
-        self.tree_ = model.levels and model.levels.nodes()
+        self.tree_ = None if model.levels is None else model.levels.nodes()
         if samples:
             table = cutting.level_columns(model, samples.labels, samples.leaves)
-            self.levels_ = pd.DataFrame(table, samples.sample_ids.rename("id"))
+            self.levels_ = pd.DataFrame(table, samples.sample_ids)
         self.view_names_ = list(model.schemas)
         self.schemas_: list[Schema] = list(model.schemas.values())
         self.view_weights_ = dict(zip(model.schemas, model.network.view_weights, strict=True))

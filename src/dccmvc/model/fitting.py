@@ -117,11 +117,6 @@ def fit(
         k_evidence=growth.evidence,
         has_clear_groups=growth.tree.has_groups,
     )
-    return (
-        model,
-        record,
-        SampleResults(samples.ids, labels, confidence, seed_labels, leaves, rivals, shares),
-    )
     own = labels, confidence, seed_labels, is_novel, leaves, rivals, shares
     return model, record, SampleResults(samples.ids, *own)
 
