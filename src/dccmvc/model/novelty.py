@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from dccmvc import matrices as m
 from dccmvc.model import prototypes
@@ -20,6 +20,7 @@ OVERFIT_ROWS = 6  # with this many for each axis, its rest may be twice as large
 MOST_OVERFIT = 20
 WHITENED_COLUMNS = 256  # the noise of a wider view is taken to be round
 SWAPPED = 0.03  # the share of training rows whose view may be another sample's
+LEAST_BLUR = 1.2  # Gaussian noise has 2, less what the ridge takes
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ def _whitener(noise: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """Multiplies rows by the inverse of this noise's covariance: a rounder one for few rows."""
     n, width = noise.shape
     if width > WHITENED_COLUMNS:
-        return np.asarray
+        return lambda rows: rows / (np.square(noise).mean() + 1e-4)
     covariance = noise.T.astype(float) @ noise / n
     ridge = (0.05 + 4 * width / n) * np.trace(covariance) / width + 1e-4
     inverse = np.linalg.inv(covariance + ridge * np.eye(width))
@@ -152,10 +153,9 @@ def _gaps(distances: np.ndarray, used: np.ndarray, owners: np.ndarray) -> np.nda
 
 
 def _blur(gaps: np.ndarray, labels: np.ndarray, shares: np.ndarray) -> float:
-    """The divisor of the gaps under which the labels are likeliest, if a few rows are swapped."""
-
-    def likelihood(blur: float) -> float:
-        own = log_softmax(np.log(shares) - gaps / blur, axis=1)[np.arange(len(gaps)), labels]
-        return np.log((1 - SWAPPED) * np.exp(own) + SWAPPED * shares[labels]).sum()
-
-    return max((gaps.mean() + 1e-6) * np.geomspace(30, 0.02, 40), key=likelihood)
+    """The divisor of the gaps at which a view is as sure as it is right, swapped rows apart."""
+    for blur in np.geomspace(gaps.max() + LEAST_BLUR, LEAST_BLUR, 40):
+        beliefs = softmax(np.log(shares) - gaps / blur, axis=1)
+        if beliefs.max(axis=1).mean() >= (beliefs.argmax(axis=1) == labels).mean() + SWAPPED:
+            break
+    return float(blur)
