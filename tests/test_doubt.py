@@ -1,6 +1,7 @@
 """Novel rows, swapped views, cohorts on another scale, calibration and rows of zeros."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -138,3 +139,12 @@ def test_rows_of_zeros_are_reported_and_stay_data(form):
     with pytest.warns(DataWarning, match="100 of the 300 rows of view 'b' are all zero.*NaN"):
         model = DCCMVC(3, random_state=0).fit({"a": VIEWS["a"].to_numpy(), "b": form(b)})
     assert model.missing_.loc["b", "missing_rows"] == 0
+
+
+def test_a_model_of_format_1_doubts_too():
+    model = DCCMVC.load(Path(__file__).parent / "models/v1/base.dccmvc")
+    flags = ["is_novel", "views_disagree"]
+    assert model.diagnose(VIEWS)[flags].mean().max() <= 0.02
+    assert model.diagnose({"a": -VIEWS["a"]})["is_novel"].mean() > 0.9
+    swapped = VIEWS | {"b": VIEWS["b"].set_axis(np.roll(VIEWS["b"].index, 100))}
+    assert model.diagnose(swapped)["views_disagree"].mean() > 0.9
