@@ -23,7 +23,7 @@ SUBTYPES = groups(140, 60, 90, 50, 110, 70)
 LINEAGES = SUBTYPES // 2
 VIEWS = {
     "a": frame(blobs(LINEAGES, 20), "a"),
-    "b": frame(blobs(LINEAGES, 16) + blobs(SUBTYPES, 16, seed=1, spread=1.6), "b"),
+    "b": frame(blobs(LINEAGES, 16) + blobs(SUBTYPES, 16, seed=1, spread=2.4), "b"),
 }
 
 
@@ -96,7 +96,9 @@ def test_a_cut_is_a_whole_model(model, tmp_path, k):
     np.testing.assert_array_equal(probabilities.argmax(axis=1), cut.labels_)
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, 1e-5)
     assert np.abs(probabilities.max(axis=1) - cut.confidence_).mean() < 0.02
-    pd.testing.assert_frame_equal(loaded.assign(VIEWS)[list(cut.levels_)], cut.levels_, check_names=False)
+    pd.testing.assert_frame_equal(
+        loaded.assign(VIEWS)[list(cut.levels_)], cut.levels_, check_names=False
+    )
     assert set(loaded.diagnose(VIEWS)["cluster"]) == set(cut.labels_)
     assert k == 1 or set(loaded.explain(VIEWS)["cluster"]) == set(cut.labels_)
 

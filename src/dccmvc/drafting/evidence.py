@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import bdtr
 
 from dccmvc.matrices import spaced
@@ -61,15 +62,20 @@ class Evidence:
         is_second = kept >= len(first)
         if min(is_second.sum(), (~is_second).sum()) < FOLDS:
             return 1.0
-        return valley(_places(self.points[rows[kept]], is_second), is_second)
+        places = _places(own := self.points[rows[kept]], is_second)
+        if (p_value := valley(places, is_second)) > 0.05:
+            return p_value
+        others = np.setdiff1d(np.flatnonzero(self.counts), rows, assume_unique=True)
+        others = others[spaced(len(others), round(len(others) * len(kept) / len(rows)))]
+        return valley(places, is_second, _in_the_way(self.points[others], own, is_second))
 
 
-def valley(places: np.ndarray, is_second: np.ndarray) -> float:
-    """The p-value of a dip between two groups' medians on a line."""
+def valley(places: np.ndarray, is_second: np.ndarray, others: ArrayLike = ()) -> float:
+    """The p-value of a dip between two groups' medians on a line, which ``others`` may fill."""
     low, high = np.median(places[~is_second]), np.median(places[is_second])
     if not high - low > 1e-9:
         return 1.0
-    places, (width, start, stop) = np.sort((places - low) / (high - low)), WINDOWS.T
+    places, (width, start, stop) = np.sort((np.r_[places, others] - low) / (high - low)), WINDOWS.T
 
     def count(since: np.ndarray, until: np.ndarray) -> np.ndarray:
         return np.searchsorted(places, until) - np.searchsorted(places, since)
@@ -79,6 +85,20 @@ def valley(places: np.ndarray, is_second: np.ndarray) -> float:
     return min(
         1.0, len(WINDOWS) * float(bdtr(between, between + peak, room / (room + width)).min())
     )
+
+
+def _in_the_way(others: np.ndarray, own: np.ndarray, is_second: np.ndarray) -> np.ndarray:
+    """The places of other groups' rows that lie between these two, as close to the line as theirs."""
+    start = own[~is_second].mean(axis=0)
+    step = own[is_second].mean(axis=0) - start
+
+    def along_and_aside(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        along = (x := x - start) @ step / (step @ step + 1e-30)
+        return along, np.einsum("ij,ij->i", x, x) - along**2 * (step @ step)
+
+    along, aside = along_and_aside(others)
+    is_near = aside <= np.quantile(along_and_aside(own)[1], 0.75)
+    return along[is_near & (along > 0.15) & (along < 0.85)]
 
 
 def _places(points: np.ndarray, is_second: np.ndarray) -> np.ndarray:

@@ -22,7 +22,7 @@ def blurred(block: Block, schema: Schema, rng: np.random.Generator) -> Block:
     probe = np.sort(m.dense(block.values[m.spaced(n, 300)]).astype(float), axis=0)
     gaps = np.diff(probe, axis=0)
     steps = np.where(gaps > 0, gaps, np.inf).min(axis=0)
-    steps[~(steps > (np.fmax.reduce(probe) - probe[0]) / 12) | np.isinf(steps)] = 0
+    steps[~(steps > (np.fmax.reduce(probe) - probe[0]) / 60) | np.isinf(steps)] = 0
     for words in schema.blocks()[2]:
         steps[words] = 0
     if not steps.any():
