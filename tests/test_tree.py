@@ -177,3 +177,27 @@ def test_the_commands(run, model):
     assert run("consensus", "out/model.dccmvc", *files, "--max-k", 3, "--resamples", 2)[0] == 0
     assert pd.read_csv("dccmvc-consensus/consensus.csv")["ambiguous"].iloc[-1] == 0
     assert pd.read_csv("dccmvc-consensus/matrix_3.csv", index_col=0).shape == (520, 520)
+
+
+def test_consensus_leaves_out_a_k_that_few_fits_reach(fitted):
+    with pytest.warns(UserWarning, match="K = '200'"):
+        assert list(fitted.consensus(base()[0], [3, 200], n_resamples=2).matrices) == [3]
+
+
+def test_a_small_batch_stops_neither_resampling_nor_subcluster():
+    views, batch = base(np.arange(150) % 3)[0], np.repeat(["large", "small"], [138, 12])
+    model = DCCMVC(3, duration=0.2, random_state=0).fit(views, batch=batch)
+    assert model.stability(views, 2, batch=batch)["stability"].min() > 0.9
+    with pytest.warns(UserWarning, match="'small'.*4 sample"):
+        assert len(model.subcluster(views, 0, 2, batch=batch).labels_) == 46
+
+
+def test_a_subcluster_takes_input_in_its_parents_form():
+    table = pd.concat(VIEWS.values(), axis=1)
+    model = DCCMVC(3, views={"a": slice(20), "b": slice(20, None)}, random_state=0).fit(table)
+    inner = model.subcluster(table, 0)
+    np.testing.assert_array_equal(inner.predict(table.loc[inner.sample_ids_]), inner.labels_)
+
+
+def test_constant_rows_are_one_cluster():
+    assert DCCMVC(random_state=0).fit(np.ones((60, 4))).n_clusters_ == 1

@@ -9,6 +9,7 @@ import pandas as pd
 from dccmvc.matrices import reciprocal, spaced
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
+from dccmvc.preprocessing.batches import MIN_ROWS
 from dccmvc.views import Views
 
 DISAGREE_BELOW = 0.2  # the views are five times likelier to be of two samples than of one
@@ -45,7 +46,7 @@ def stability(
     k, labels = model.n_clusters, samples.collect(model.assign)[0]
     sizes, usable = np.bincount(labels[labels >= 0], minlength=k), np.flatnonzero(labels >= 0)
     overlaps = []
-    for rows, *arguments in resamples(model, samples, usable, n_resamples, rng)[1]:
+    for rows, *arguments in resamples(samples, usable, n_resamples, rng)[1]:
         again = refit(*arguments)
         both = np.bincount(labels[rows] * k + again, minlength=k * k).reshape(k, k)
         either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
@@ -56,15 +57,26 @@ def stability(
 
 
 def resamples(
-    model: Model, samples: Samples, usable: np.ndarray, count: int, rng: np.random.Generator
+    samples: Samples, usable: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, Iterator[Any]]:
     """The rows that are drawn from, and each draw's positions, views, batches and seed."""
     usable = usable[spaced(len(usable), STABILITY_ROWS)]
 
+    batch = samples.batch[usable]
+    groups = [usable[batch == own] for own in np.unique(batch)]
+
     def draws() -> Iterator[Any]:
+        """Each batch gives its share, and no fewer rows than its shift needs."""
         for _ in range(count):
-            rows = np.sort(rng.choice(usable, int(RESAMPLED_SHARE * len(usable)), replace=False))
-            batch = samples.batch[rows] if model.preparation.batch_names else None
-            yield rows, samples.views.subset(rows), batch, int(rng.integers(2**31))
+            least = MIN_ROWS if samples.preparation.batch_names else 0
+            sizes = [max(int(RESAMPLED_SHARE * len(own)), least) for own in groups]
+            drawn = [rng.permutation(own)[:size] for own, size in zip(groups, sizes, strict=True)]
+            rows = np.sort(np.hstack(drawn))
+            yield (
+                rows,
+                samples.views.subset(rows),
+                samples.batch_names(rows),
+                int(rng.integers(2**31)),
+            )
 
     return usable, draws()

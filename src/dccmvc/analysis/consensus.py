@@ -14,6 +14,7 @@ from dccmvc.model.fitted import Model, Samples
 from dccmvc.views import Views
 
 MATRIX_ROWS = 1000
+REACHED = 0.8  # of the fits must reach a K, since a few would always seem to agree
 AMBIGUOUS = (0.1, 0.9)
 
 
@@ -41,13 +42,13 @@ def consensus(
     """``refit`` takes views, batches and a seed, and gives labels for each K that it can."""
     rng, runs = np.random.default_rng(0), defaultdict(list)
     usable = np.flatnonzero(samples.collect(model.assign)[0] >= 0)
-    usable, draws = resamples(model, samples, usable, n_resamples, rng)
+    usable, draws = resamples(samples, usable, n_resamples, rng)
     shown = np.sort(rng.permutation(usable)[:MATRIX_ROWS])
     for rows, *arguments in draws:
         for k, labels in refit(*arguments).items():
             runs[k].append(pd.Series(labels, rows).reindex(shown, fill_value=-1).to_numpy())
     matrices, rows_by_k = {}, {}
-    for k in sorted(runs):
+    for k in sorted(k for k in runs if len(runs[k]) >= REACHED * n_resamples):
         held = (np.array(runs[k]) >= 0).astype(np.float32)
         together = sum((labels[:, None] == labels) & (labels >= 0) for labels in runs[k])
         matrix = together / np.where((both := held.T @ held) > 0, both, np.nan)

@@ -1,13 +1,16 @@
 """Move to another level of the tree, or down into one cluster."""
 
+import warnings
 from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
 
-from dccmvc.errors import InputError
+from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.fitting import SampleResults
+from dccmvc.model.levels import NEAR_TIE
+from dccmvc.preprocessing.batches import MIN_ROWS
 from dccmvc.views import Views
 
 MAX_LEVELS = 5
@@ -42,7 +45,10 @@ def cut(model: Model, samples: SampleResults | None, k: int) -> tuple[Model, Sam
         return model, samples
     groups, shares = np.append(levels.groups(k), -1), samples.rival_shares.astype(float)
     labels = groups[samples.leaves]
-    own = (shares * (groups[samples.rivals] == labels[:, None])).sum(axis=1) / shares.sum(axis=1)
+    rivals, shares = groups[samples.rivals], shares / shares.sum(axis=1, keepdims=True)
+    own, *others = ((shares * (rivals == g[:, None])).sum(axis=1) for g in (labels, *rivals.T))
+    best = np.max(others, axis=0)
+    own = np.where(best > own, NEAR_TIE * (own + best), own)
     return model, replace(samples, labels=labels, confidence=np.where(labels < 0, np.nan, own))
 
 
@@ -51,8 +57,29 @@ def within(model: Model, samples: Samples, cluster: int) -> tuple[Views, np.ndar
     if not isinstance(cluster, Integral) or not 0 <= cluster < model.n_clusters:
         raise InputError(f"The clusters are 0 to {model.n_clusters - 1}; there is no {cluster!r}.")
     rows = np.flatnonzero(samples.collect(model.assign)[0] == cluster)
+    if samples.preparation.batch_names:
+        rows = _in_large_batches(samples, rows)
     if len(rows) < 2:
-        raise InputError(f"Cluster {cluster} has {len(rows)} of these samples: too few to divide.")
-    names = samples.preparation.batch_names
-    batch = None if names is None else np.array(names)[samples.batch[rows]]
-    return samples.views.only(rows), batch
+        raise InputError(f"Cluster {cluster} has {len(rows)} usable sample(s): too few to divide.")
+    views = samples.views.only(rows)
+    if absent := [name for name in samples.views if name not in views]:
+        message = f"No sample of cluster {cluster} has view {examples(absent)}, so it is left out."
+        warnings.warn(message, DataWarning, stacklevel=3)
+    return views, samples.batch_names(rows)
+
+
+def _in_large_batches(samples: Samples, rows: np.ndarray) -> np.ndarray:
+    """The rows less those of batches with too few of them, in any view, to estimate a shift."""
+    batch = samples.batch[rows]
+    present = np.hstack(list(samples.map(lambda data: data.present, rows)))
+    counts = np.array([np.bincount(batch, has) for has in present])
+    is_small = np.isin(batch, np.nonzero((counts > 0) & (counts < MIN_ROWS))[1])
+    if is_small.any():
+        names = np.unique(np.asarray(samples.batch_names(rows[is_small])))
+        warnings.warn(
+            f"Batch {examples(names)} has fewer than {MIN_ROWS} samples in this cluster, too few "
+            f"to estimate its shift. These {is_small.sum()} sample(s) are left out.",
+            DataWarning,
+            stacklevel=4,
+        )
+    return rows[~is_small]

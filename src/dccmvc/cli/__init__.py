@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import dccmvc
-from dccmvc.cli import answers, apply, cluster, inspect, study, depth
+from dccmvc.cli import answers, apply, cluster, depth, inspect, study
 from dccmvc.cli.flags import as_flags
 from dccmvc.cli.interruptions import orderly_signals
 from dccmvc.cli.streams import forgiving_streams

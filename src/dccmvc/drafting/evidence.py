@@ -88,7 +88,7 @@ def valley(places: np.ndarray, is_second: np.ndarray, others: ArrayLike = ()) ->
 
 
 def _in_the_way(others: np.ndarray, own: np.ndarray, is_second: np.ndarray) -> np.ndarray:
-    """The places of other groups' rows that lie between these two, as close to the line as theirs."""
+    """The places of other groups' rows between these two, as close to the line as theirs."""
     start = own[~is_second].mean(axis=0)
     step = own[is_second].mean(axis=0) - start
 

@@ -219,7 +219,11 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         """A new fit to the samples of ``X`` that are in one cluster, with its own preparation."""
         with self._working_on(X, batch) as samples:
             views, own = cutting.within(self.model_, samples, cluster)
-        return self._like(views, n_clusters=n_clusters).fit(views, batch=own)
+        inner = self._like(views, n_clusters=n_clusters).fit(views, batch=own)
+        if len(views) == len(self.view_names_):  # it takes its input in the same form
+            for name in vars(self).keys() & {"views", "n_features_in_", "feature_names_in_"}:
+                setattr(inner, name, getattr(self, name))
+        return inner
 
     def match_views(self, X: Any) -> Views:
         """``X`` as ``Views`` under the fitted names, as every method here reads it."""

@@ -22,7 +22,7 @@ from dccmvc.analysis import (
     markers,
     retrieval,
 )
-from dccmvc.errors import DataWarning, InputError
+from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import by_view
 from dccmvc.training import serial_numpy, threads
@@ -92,7 +92,9 @@ class Questions(BaseEstimator, ABC):
         ``ks`` are 2 to 10 by default, or to two more than the model has.
         """
         _check_count("n_resamples", n_resamples)
-        wanted = list(range(2, max(10, self.n_clusters_ + 2) + 1) if ks is None else ks)
+        check_is_fitted(self)
+        usual = range(2, max(10, self.n_clusters_ + 2) + 1)
+        wanted = list(usual) if ks is None else np.ravel(ks).tolist()
         for k in wanted:
             _check_count("Each of ks", k, least=2)
 
@@ -102,7 +104,11 @@ class Questions(BaseEstimator, ABC):
             return {k: fitted.cut(k).labels_ for k in wanted if k <= most}
 
         with self._working_on(X, batch) as samples:
-            return consensus.consensus(self.model_, samples, refit, n_resamples)
+            found = consensus.consensus(self.model_, samples, refit, n_resamples)
+        if beyond := [k for k in wanted if k not in found.matrices]:
+            message = f"Too few of the fits' trees reach K = {examples(beyond)}, which is left out."
+            warnings.warn(message, DataWarning, stacklevel=2)
+        return found
 
     def _like(self, views: Views, **changes: Any) -> Self:
         """An unfitted estimator with these settings, for some of the fitted views."""
@@ -110,6 +116,9 @@ class Questions(BaseEstimator, ABC):
         for name in ("kinds", "view_weights"):
             given = by_view(name, getattr(self, name), list(self.model_.schemas))
             params[name] = {view: given[view] for view in views if view in given} or None
+        weights = params["view_weights"] or {}
+        if len(weights) == len(views) and not any(weights.values()):
+            params["view_weights"] = None  # they were 0 beside a view that these rows lack
         return clone(self).set_params(**params | changes)
 
     def _refit(self, views: Views, batch: np.ndarray | None, seed: int) -> Any:

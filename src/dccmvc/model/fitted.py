@@ -38,6 +38,11 @@ class Samples:
     def prepared(self, rows: np.ndarray) -> Prepared:
         return self.preparation(self.views.take(rows), self.batch[rows])
 
+    def batch_names(self, rows: np.ndarray) -> np.ndarray | None:
+        """The batches of the samples at these positions, as a new fit takes them."""
+        names = self.preparation.batch_names
+        return None if names is None else np.array(names)[self.batch[rows]]
+
     def map(self, function: Callable[[Prepared], T], rows: np.ndarray | None = None) -> Iterator[T]:
         """Apply a function to all samples, or to those at ``rows``, a chunk at a time."""
         for chunk in self.views.chunks(rows):

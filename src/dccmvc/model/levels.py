@@ -15,6 +15,7 @@ from dccmvc.matrices import group_sums, reciprocal
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import TrainedNetwork
 
+NEAR_TIE = 0.501
 RIVALS = 8  # leaves whose probabilities are kept for each fitted sample
 
 
@@ -90,7 +91,10 @@ class Levels:
         own, best = groups[leaves], posterior.argmax(axis=1)
         while len(rows := rows[best[rows] != own[rows]]):
             both = posterior[rows, own[rows]] + posterior[rows, best[rows]]
-            posterior[rows, own[rows]], posterior[rows, best[rows]] = 0.501 * both, 0.499 * both
+            posterior[rows, own[rows]], posterior[rows, best[rows]] = (
+                NEAR_TIE * both,
+                (1 - NEAR_TIE) * both,
+            )
             best = posterior.argmax(axis=1)
         return posterior
 

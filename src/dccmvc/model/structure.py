@@ -31,16 +31,17 @@ class Structure:
         """K if it is given, and else a first guess."""
         if self.settings.n_clusters:
             return self.settings.n_clusters
-        return drafting.first_count(self._near(None), self.recipe, self._stream(2))
+        first = drafting.first_count(self._near(None), self.recipe, self._stream(2))
+        return min(first, self._distinct)
 
     def draft(self) -> tuple[drafting.Draft, drafting.Growth]:
         """The draft and its tree. Without a given K, the draft is the tree's best cut."""
         k = self.count()
         draft = drafting.make_draft(drafting.Merit(self._near(k), k, self.recipe), self._stream(3))
         growth = self.grow(draft.labels, k)
-        if self.settings.n_clusters or growth.evidence.empty:
+        if self.settings.n_clusters or growth.evidence.empty or self._distinct < 2:
             return draft, growth
-        k = int(growth.evidence["score"].idxmax())
+        k = int(growth.evidence["score"].loc[: self._distinct].idxmax())
         labels = drafting.by_size(growth.tree.owners(k)[growth.leaves])
         return replace(draft, labels=labels, merit=replace(draft.merit, k=k)), growth
 
@@ -49,6 +50,12 @@ class Structure:
             self._near(k), self._evidence, self.data, self.lenses.weights, self._stream(5)
         )
         return drafting.Growth.of(labels, splitter, self.recipe)
+
+    @cached_property
+    def _distinct(self) -> int:
+        """How many of the rows differ, which no number of clusters can exceed."""
+        points = np.hstack(self.data.views)
+        return len(np.unique((points @ self._stream(6).standard_normal(points.shape[1])).round(5)))
 
     @cached_property
     def _evidence(self) -> drafting.Evidence:
