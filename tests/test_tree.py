@@ -201,3 +201,12 @@ def test_a_subcluster_takes_input_in_its_parents_form():
 
 def test_constant_rows_are_one_cluster():
     assert DCCMVC(random_state=0).fit(np.ones((60, 4))).n_clusters_ == 1
+
+
+@pytest.mark.parametrize(("k", "spread"), [(14, 2.0), (15, 1.0), (23, 2.0)])
+def test_automatic_k_keeps_apart_many_groups_of_unequal_size(k, spread):
+    rng = np.random.default_rng([k, int(spread), 7])
+    shares = rng.uniform(0.5, 1.5, k)
+    truth = rng.choice(k, 50 * k, p=shares / shares.sum())
+    views = [rng.normal(spread * rng.normal(size=(k, width))[truth]) for width in (20, 10)]
+    assert DCCMVC(random_state=0).fit(views).n_clusters_ == k

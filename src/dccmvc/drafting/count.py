@@ -14,7 +14,7 @@ from dccmvc.drafting.recipe import Drafting
 
 MAX_CLUSTERS = 1000
 RESOLUTIONS = ((0.15, 0.3), (0.55, 1.0), (2.0, 5.0), (12.0, 30.0), (80.0, 200.0))
-PATIENCE = 0.08  # finer partitions are tried while the last ones score within this of the best
+PATIENCE = 0.08  # a partition that scores within this of the best is as good a start
 
 
 def auto_neighbour_count(n_rows: int, most: int) -> int:
@@ -41,7 +41,10 @@ def level_terms(tables: Sequence[np.ndarray], recipe: Drafting) -> dict[str, flo
 
 
 def first_count(near: Neighbourhoods, recipe: Drafting, rng: np.random.Generator) -> int:
-    """The number of groups in the best of Leiden's partitions, from coarse to fine."""
+    """The number of groups in the finest of Leiden's good partitions.
+
+    Too many is the safer error, since the tree joins groups more surely than it splits them.
+    """
     graph, scores = near.mean + near.joined, {1: -np.inf}
     with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
         for pair in RESOLUTIONS:
@@ -53,4 +56,4 @@ def first_count(near: Neighbourhoods, recipe: Drafting, rng: np.random.Generator
                     scores[k] = max(latest[-1], scores.get(k, -np.inf))
             if pair[1] > 1 and max(latest, default=-np.inf) < max(scores.values()) - PATIENCE:
                 break
-    return max(scores, key=scores.__getitem__)
+    return max(k for k, score in scores.items() if score >= max(scores.values()) - PATIENCE)

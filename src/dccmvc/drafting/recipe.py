@@ -31,7 +31,7 @@ class Drafting:
         slack: The merit that training may lose before it is repaired.
         level_resolution: That of the modularity by which numbers of groups are compared.
         level_leak: The weight of this term in that comparison; likewise ``level_balance``,
-            ``level_detail`` and ``level_valleys``.
+            ``level_detail``, ``level_valleys`` and ``level_knee``.
         deep_valley: The adjusted p-value up to which a split earns from its valley.
     """
 
@@ -60,6 +60,7 @@ class Drafting:
     level_balance: float = 0.32
     level_detail: float = 0.45
     level_valleys: float = 0.075
+    level_knee: float = 0.1
     deep_valley: float = 1e-3
 
     def __post_init__(self) -> None:

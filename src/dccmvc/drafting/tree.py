@@ -16,6 +16,7 @@ from dccmvc.drafting.recipe import Drafting
 from dccmvc.drafting.splits import Split, Splitter
 
 ERROR_RATE = 0.05  # of any split in the whole tree being called supported in one cloud
+STEADY_ROWS = 50  # in smaller groups, the cost of a split is mostly chance
 SPARE_LEAVES = 16  # below the partition, with or without support, for `cut`
 MOST_TRIED = 60  # groups, largest first, that are searched for subtypes
 
@@ -114,6 +115,13 @@ class Growth:
                 table[:, tree.sources[k - 1]] += table[:, -1]
             tables = [table[:-1, :-1] for table in tables]
         terms = pd.DataFrame.from_dict(rows, "index", float).sort_index().rename_axis("k")
+        # Balance rewards reaching even groups. It must not hold back a later split.
+        terms["balance"] = terms["balance"].cummax()
+        # At the right K, the next split costs far more than the last. Costs fall as 1 / K.
+        costs = -(terms["modularity"] + terms["leak"]).diff()
+        bend = costs.shift(-1).fillna(0) - costs.fillna(0).clip(lower=0)
+        trust = np.minimum(1, len(self.leaves) / terms.index / STEADY_ROWS) ** 2
+        terms["knee"] = self.recipe.level_knee * trust * terms.index * bend.clip(lower=0)
         return terms.assign(score=terms.sum(axis=1), p_value=tree.p_values[1:])
 
     def levels(self, k: int) -> list[int]:

@@ -114,7 +114,7 @@ DRAFTING = record(
     "lens_trust", "encoder_share", "lift", "neighbours", "trust_power", "hold_weight",
     "leak_weight", "balance_weight", "likelihood_weight", "leak_floor", "balance_width",
     "looseness", "roundness", "slack", "level_resolution", "level_leak", "level_balance",
-    "level_detail", "level_valleys", "deep_valley",
+    "level_detail", "level_valleys", "level_knee", "deep_valley",
 )
 PRESET = record(
     Preset, "unit", "n_components", "private_size", "embedding_size", "gain", "batch_size",
