@@ -56,6 +56,6 @@ class Merit:
             "leak": -recipe.leak_weight * np.log(graphs.leak(close) + recipe.leak_floor),
             "balance": recipe.balance_weight * np.exp(-unevenness / recipe.balance_width),
             "likelihood": recipe.likelihood_weight
-            * self.doubt
+            * self.doubt**2
             * np.log(np.clip(gain, 0, 1.2) + 0.05),
         }

@@ -49,7 +49,7 @@ class Drafting:
     hold_weight: float = 0.45
     leak_weight: float = 0.11
     balance_weight: float = 0.4
-    likelihood_weight: float = 15.0
+    likelihood_weight: float = 36.0
     leak_floor: float = 0.003
     balance_width: float = 0.03
     looseness: tuple[float, float] = (0.55, 0.68)
