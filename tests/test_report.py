@@ -177,7 +177,7 @@ def test_a_crowded_page_fits_a_phone(crowded, tmp_path):
         [browser, *flags, "--dump-dom", frame.as_uri()], capture_output=True, check=True
     ).stdout.decode()
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.S)[1]))
-    assert (seen["overflow"], seen["scripts"], seen["images"]) == (0, 0, [True, True])
+    assert (seen["overflow"], seen["scripts"], seen["images"]) == (0, 0, [True] * 3)
     assert all(name in seen["text"] for name in [*ODD[:3], "x" * 24 + "…"])
 
 

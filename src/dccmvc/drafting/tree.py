@@ -115,6 +115,8 @@ class Growth:
                 table[:, tree.sources[k - 1]] += table[:, -1]
             tables = [table[:-1, :-1] for table in tables]
         terms = pd.DataFrame.from_dict(rows, "index", float).sort_index().rename_axis("k")
+        if terms.empty:
+            return terms.assign(score=0.0, p_value=1.0)
         # Balance rewards reaching even groups. It must not hold back a later split.
         terms["balance"] = terms["balance"].cummax()
         # At the right K, the next split costs far more than the last. Costs fall as 1 / K.
