@@ -15,7 +15,7 @@ POLISHED = 6  # of the best candidates
 def candidates(merit: Merit, rng: np.random.Generator) -> dict[str, tuple[float, np.ndarray]]:
     """Each candidate's merit and labels by its name, best first."""
     near, k, found = merit.near, merit.k, dict[str, tuple[float, np.ndarray]]()
-    graph = near.mean + near.joined
+    graph = near.both
 
     def offer(name: str, labels: np.ndarray, links: sparse.csr_array = near.mean) -> None:
         """Enter a partition. One with too many groups is joined down in each way."""

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 import torch
-from scipy.special import entr
 
 from dccmvc.drafting import graphs, partitions
+from dccmvc.drafting.merit import evenness
 from dccmvc.drafting.neighbourhoods import Neighbourhoods
 from dccmvc.drafting.recipe import Drafting
 
@@ -31,11 +31,10 @@ def level_terms(tables: Sequence[np.ndarray], recipe: Drafting) -> dict[str, flo
     """
     both, joined = tables
     sizes = both.sum(axis=1)
-    unevenness = np.log(len(sizes)) - entr(sizes).sum()
     return {
         "modularity": both.trace() - recipe.level_resolution * sizes @ sizes,
         "leak": -recipe.level_leak * np.log(graphs.leak(joined) + 0.02),
-        "balance": recipe.level_balance * np.exp(-unevenness / 0.05) * (1 - 1 / len(sizes)),
+        "balance": recipe.level_balance * evenness(sizes, 0.05) * (1 - 1 / len(sizes)),
         "detail": -recipe.level_detail / len(sizes),
     }
 
@@ -45,7 +44,7 @@ def first_count(near: Neighbourhoods, recipe: Drafting, rng: np.random.Generator
 
     Too many is the safer error, since the tree joins groups more surely than it splits them.
     """
-    graph, scores = near.mean + near.joined, {1: -np.inf}
+    graph, scores = near.both, {1: -np.inf}
     with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
         for pair in RESOLUTIONS:
             latest = []

@@ -45,9 +45,9 @@ def neighbour_count(n_rows: int, n_clusters: int, most: int) -> int:
     return min(most, max(5, n_rows // (2 * n_clusters)))
 
 
-def by_size(labels: np.ndarray) -> np.ndarray:
-    """The same groups, numbered from the largest."""
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
+def by_size(labels: np.ndarray, counts: np.ndarray | None = None) -> np.ndarray:
+    """The same groups, numbered from the largest. A label may stand for ``counts`` rows."""
+    return np.argsort(np.argsort(-np.bincount(labels, counts), kind="stable"))[labels]
 
 
 def make_draft(merit: Merit, rng: np.random.Generator) -> Draft:

@@ -11,6 +11,11 @@ from dccmvc.drafting.neighbourhoods import Neighbourhoods
 from dccmvc.drafting.recipe import Drafting
 
 
+def evenness(shares: np.ndarray, width: float) -> float:
+    """1 for equal shares. It falls by a factor e for each ``width`` nats of divergence."""
+    return float(np.exp(-(np.log(len(shares)) - entr(shares).sum()) / width))
+
+
 @dataclass(frozen=True)
 class Merit:
     """The weighted sum of a partition's ``terms``."""
@@ -48,13 +53,12 @@ class Merit:
         """
         near, recipe, shares = self.near, self.recipe, np.bincount(labels) / len(labels)
         far, close = graphs.two_step_flows(near.walk, labels), graphs.flows(near.joined, labels)
-        unevenness = np.log(len(shares)) - entr(shares).sum()
         gain = gaussians.likelihood_gain(near.plain, labels) if self.doubt else 0.0
         return {
             "modularity": np.log(max(graphs.modularity(far), 1e-4)),
             "hold": recipe.hold_weight * np.log(graphs.holds(far) + 0.05).mean(),
             "leak": -recipe.leak_weight * np.log(graphs.leak(close) + recipe.leak_floor),
-            "balance": recipe.balance_weight * np.exp(-unevenness / recipe.balance_width),
+            "balance": recipe.balance_weight * evenness(shares, recipe.balance_width),
             "likelihood": recipe.likelihood_weight
             * self.doubt**2
             * np.log(np.clip(gain, 0, 1.2) + 0.05),

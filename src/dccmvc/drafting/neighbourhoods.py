@@ -74,6 +74,10 @@ class Neighbourhoods:
         return cls(mean, joined, leading(data, known), leading(plain, present), looseness, present)
 
     @cached_property
+    def both(self) -> sparse.csr_array:
+        return self.mean + self.joined
+
+    @cached_property
     def mixed(self) -> sparse.csr_array:
         return 2 * self.mean + self.joined
 

@@ -108,9 +108,14 @@ def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> tuple[np.ndarray, np.
     return values[::-1], basis @ vectors[:, ::-1]
 
 
+def count_distinct(points: np.ndarray, rng: np.random.Generator) -> int:
+    """How many of the rows differ by more than rounding, going by one random projection."""
+    return len(np.unique((points @ rng.standard_normal(points.shape[1])).round(5)))
+
+
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:
     """k-means, fitted on a sample. It gives fewer groups when fewer points differ."""
     sample = points[spaced(len(points), max(2000, 50 * k))]
-    k = min(k, len(np.unique((sample @ rng.standard_normal(sample.shape[1])).round(5))))
+    k = min(k, count_distinct(sample, rng))
     model = KMeans(k, n_init=starts, max_iter=30, tol=1e-3, random_state=rng.integers(2**31))
     return renumber(model.fit(sample).predict(points))

@@ -55,7 +55,7 @@ class Splitter:
     ) -> Splitter:
         strongest = np.argsort(-weights, kind="stable")[:MAX_VIEWS]
         views = [data.views[v] for v in strongest if weights[v] > 0.25]
-        pieces = partitions.leiden(near.mean + near.joined, min(6, len(data) / 20), rng)
+        pieces = partitions.leiden(near.both, min(6, len(data) / 20), rng)
         return cls(near, evidence, views * (len(views) > 1), pieces)
 
     def __call__(self, rows: np.ndarray) -> Split | None:

@@ -105,7 +105,7 @@ class Growth:
     def evidence(self) -> pd.DataFrame:
         """For each K from 2, the ``score`` with its terms, and the last split's ``p_value``."""
         near, tree, rows = self.splitter.near, self.tree, {}
-        tables = [graphs.flows(g, self.leaves) for g in (near.mean + near.joined, near.joined)]
+        tables = [graphs.flows(g, self.leaves) for g in (near.both, near.joined)]
         is_deep = tree.p_values <= self.recipe.deep_valley
         valleys = self.recipe.level_valleys * np.cumsum(self.shares * is_deep)
         for k in range(tree.n_leaves, 1, -1):

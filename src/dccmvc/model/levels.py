@@ -10,7 +10,7 @@ import pandas as pd
 import torch
 from scipy import linalg
 
-from dccmvc.drafting import Growth, Tree
+from dccmvc.drafting import Growth, Tree, by_size
 from dccmvc.matrices import group_sums, reciprocal
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import TrainedNetwork
@@ -62,8 +62,7 @@ class Levels:
         """Each leaf's group among ``k``: the shared code's clusters, or else numbered by size."""
         if k == self.clusters.max() + 1:
             return self.clusters
-        owners = self.tree.owners(k)
-        return np.argsort(np.argsort(-np.bincount(owners, self.sizes), kind="stable"))[owners]
+        return by_size(self.tree.owners(k), self.sizes)
 
     def leaves(
         self, data: Prepared, network: TrainedNetwork, posterior: np.ndarray

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from dccmvc import drafting
+from dccmvc.drafting.partitions import count_distinct
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import choose_device
@@ -54,8 +55,7 @@ class Structure:
     @cached_property
     def _distinct(self) -> int:
         """How many of the rows differ, which no number of clusters can exceed."""
-        points = np.hstack(self.data.views)
-        return len(np.unique((points @ self._stream(6).standard_normal(points.shape[1])).round(5)))
+        return count_distinct(np.hstack(self.data.views), self._stream(6))
 
     @cached_property
     def _evidence(self) -> drafting.Evidence:

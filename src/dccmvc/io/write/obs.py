@@ -43,18 +43,8 @@ def add_to_obs(
     labels = np.asarray(labels)
     cells = pd.Index(data.obs_names).astype(str)
     own = cells if ids is None else pd.Index(ids).astype(str)
-    if (
-        len(
-            {
-                len(own),
-                len(labels),
-                len(confidence),
-                len(embedding),
-                len(labels if levels is None else levels),
-            }
-        )
-        > 1
-    ):
+    given = [labels, confidence, embedding] + ([] if levels is None else [levels])
+    if any(len(values) != len(own) for values in given):
         raise InputError(
             f"Got {len(labels)} labels, {len(confidence)} confidences and {len(embedding)} "
             f"embedded rows for {len(own)} samples. They must be of the same samples."
