@@ -16,6 +16,7 @@ from sklearn.cluster import KMeans, SpectralClustering, spectral_clustering
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.impute import KNNImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils import check_array
 
@@ -163,6 +164,31 @@ def _linked(x: np.ndarray, neighbours: int, seed: int):
 def scanpy_leiden(case: Case, seed: int) -> np.ndarray:
     cells = _linked(np.hstack(_cell_components(case, seed)), NEIGHBOURS, seed)
     return _leiden(cells.obsp["connectivities"], case.k, seed)
+
+
+def harmony_leiden(case: Case, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The corrected components, and Leiden's groups at its default resolution and at K."""
+    import scanpy
+
+    points = np.hstack(_cell_components(case, seed))
+    cells = _linked(points, NEIGHBOURS, seed)
+    scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, random_state=seed)
+    usual = cells.obs["leiden"].cat.codes.to_numpy(int)
+    return points, usual, _leiden(cells.obsp["connectivities"], case.k, seed)
+
+
+def scaled_regression(case: Case, is_new: np.ndarray) -> np.ndarray:
+    """The new rows' types, by logistic regression on logged features scaled within batches."""
+
+    def prepare(name, x):
+        if not _is_counts(x):
+            return x
+        return np.log1p(normalize(x, "l1") * 1e4 if name == "rna" else x)
+
+    x = np.hstack(_each_view(case, prepare))
+    for batch in np.unique(case.batch):
+        x[case.batch == batch] = _standardised(x[case.batch == batch])
+    return LogisticRegression(max_iter=1000).fit(x[~is_new], case.truth[~is_new]).predict(x[is_new])
 
 
 def wnn_leiden(case: Case, seed: int) -> np.ndarray | None:

@@ -26,6 +26,7 @@ class Case:
     views: dict
     params: dict = field(default_factory=dict)
     batch: np.ndarray | None = None
+    labels: np.ndarray | None = None
 
     def rows(self, rows):
         views = {v: x.iloc[rows] if hasattr(x, "iloc") else x[rows] for v, x in self.views.items()}
@@ -99,16 +100,34 @@ def batches(rng):
     return Case({"a": a, "b": b}, batch=np.array(["north", "south"])[batch])
 
 
+def reference(rng):
+    """Two labs with other panels, and learnt labels."""
+    own = batches(rng)
+    own.views["a"][own.batch == "north", 8:] = np.nan
+    return replace(own, labels=np.array(["T", "B", "NK"])[GROUPS])
+
+
 def paper(rng):
     return Case({"a": _blobs(rng, 12), "b": _blobs(rng, 5)}, {"preset": "paper"})
 
 
 CASES = {
     make.__name__: make
-    for make in (numbers, counts, normalised, bags, wide, categories, gaps, batches, paper)
+    for make in (
+        numbers,
+        counts,
+        normalised,
+        bags,
+        wide,
+        categories,
+        gaps,
+        batches,
+        reference,
+        paper,
+    )
 }
 
-SINCE = {}  # the first format that has a case, where that is not 1
+SINCE = {"reference": 3}  # the first format that has a case, where that is not 1
 
 
 def case(name):
@@ -129,6 +148,9 @@ def answers(model, own):
             found[f"{name} imputed without {absent}"] = table.to_numpy(float)
     for name, rows in model.decode(model.encode(views, batch=batch), batch=batch).items():
         found[f"{name} decoded"] = rows[:10, :60]
+    if own.labels is not None:
+        named = model.assign(views, batch=batch)
+        found["labels"] = pd.get_dummies(named[["label", "label_confidence"]]).to_numpy(float)
     return found
 
 
@@ -141,6 +163,8 @@ def write(folder):
         if name == "paper":
             params["preset"] = replace(PRESETS["paper"], **small)
         model = DCCMVC(**params, random_state=0).fit(views, batch=batch)
+        if own.labels is not None:
+            model.learn_labels(views, own.labels[FITTED], batch=batch)
         model.save(folder / f"{name}.dccmvc")
         np.savez_compressed(folder / f"{name}.npz", **answers(model, own))
 

@@ -46,7 +46,23 @@ def planted_merit(truth, spread=2.0):
     """The merit of partitions of two planted views."""
     x = np.array([blobs(truth, 10, seed, spread) for seed in (0, 1)], np.float32)
     x -= x.mean(axis=1, keepdims=True)
-    data = Prepared(x / np.float32(x.std() * 10**0.5), np.ones(x.shape[:2], bool), [10, 10])
+    data = Prepared.of(x / np.float32(x.std() * 10**0.5), np.ones(x.shape[:2], bool), [10, 10])
     rest = Drafting(), np.random.default_rng(0), torch.device("cpu")
     near = Neighbourhoods.build(data, data, np.ones(2), 10, 20, *rest)
     return Merit(near, truth.max() + 1, Drafting())
+
+
+def in_batches(holds, rows=200, seed=0, shift=0.0, gain=0.0, local=0.0):
+    """Two views of batches that each hold some groups, with the groups and the batches.
+
+    A batch has a ``shift`` and a ``gain`` for each view, and a ``local`` shift for each group.
+    """
+    rng, rows = np.random.default_rng(seed), np.broadcast_to(rows, len(holds))
+    truth = np.hstack([rng.choice(own, n) for own, n in zip(holds, rows, strict=True)])
+    batch, views = groups(*rows), {}
+    for name, width in ("a", 30), ("b", 15):
+        x = blobs(truth, width, seed, 1.4) * rng.lognormal(0, gain, (len(holds), 1))[batch]
+        x += rng.normal(0, shift, (len(holds), width))[batch]
+        x += rng.normal(0, local, (len(holds), truth.max() + 1, width))[batch, truth]
+        views[name] = frame(x, name)
+    return views, truth, batch

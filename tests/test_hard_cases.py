@@ -241,8 +241,9 @@ def test_new_rows_are_matched_by_column_name(fitted):
     views, _ = base()
     reversed_ = views | {"a": views["a"].iloc[:, ::-1]}
     np.testing.assert_array_equal(fitted.predict(reversed_), fitted.labels_)
-    with pytest.raises(InputError, match="'a7'"):
-        fitted.predict(views | {"a": views["a"].drop(columns="a7")})
+    with pytest.warns(DataWarning, match="'a7'"):
+        labels = fitted.predict(views | {"a": views["a"].drop(columns="a7")})
+    np.testing.assert_array_equal(labels, fitted.labels_)
 
 
 def test_new_rows_with_one_view(fitted, rng):

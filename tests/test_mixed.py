@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from dccmvc import DCCMVC, DataWarning, InputError, read_dataset, read_views
+from dccmvc import DCCMVC, DataWarning, read_dataset, read_views
 from dccmvc.matrices import dense
 from dccmvc.views import Schema, as_views, mixed, words
 from dccmvc.views.schema import features
@@ -225,8 +225,9 @@ def test_new_rows_get_the_fitted_roles(read):
     assert found.filter(like="description: ").loc[lambda n: n > 0].to_dict() == {
         "description: usb": 2
     }
-    with pytest.raises(InputError, match=r"lacks 1 .*'description'"):
-        read(odd.drop(columns="description"), [fitted.schema]).conform(fitted.schema)
+    fewer = read(odd.drop(columns="description"), [fitted.schema])
+    assert fewer.lacking(fitted.schema).tolist() == found.index.str.startswith("descr").tolist()
+    assert fewer.conform(fitted.schema).columns == fitted.columns
 
 
 def test_views_read_by_themselves_are_encoded_anew():

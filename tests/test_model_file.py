@@ -60,7 +60,10 @@ def test_ids_keep_their_type(ids, tmp_path):
         (lambda data: data[:-10], "truncated"),
         (lambda data: b"", "truncated"),
         (lambda data: data[:-10] + b"0123456789", "altered"),
-        (lambda data: data.replace(b'"version":"2"', b'"version":"9"'), "version 9.*newer"),
+        (
+            lambda data: data.replace(b'"version":"%d"' % VERSION, b'"version":"9"'),
+            "version 9.*newer",
+        ),
         (lambda data: b"id,cluster\n" * 9, "not a dccmvc model"),
     ],
 )
@@ -128,6 +131,9 @@ def test_every_field_is_stored(fitted, saved):
         elif isinstance(value, dict):
             for name in value:
                 compare(value[name], loaded[name])
+        elif isinstance(value, tuple):
+            for pair in zip(value, loaded, strict=True):
+                compare(*pair)
         elif not hasattr(value, "state_dict"):
             np.testing.assert_equal(loaded, value)
 

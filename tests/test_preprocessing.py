@@ -60,7 +60,7 @@ def test_each_kind_is_detected_and_clustered(kind):
 
 def test_scalers_solved_by_hand():
     x = np.array([[1.0, 7.0], [3.0, 7.0], [np.nan, 7.0], [2.0, 7.0]])
-    root = 2**0.5
+    root = 1.5**0.5
     np.testing.assert_allclose(
         Scaler.fit(x, KINDS["continuous"])(x), [[-root, 0], [root, 0], [0, 0], [0, 0]]
     )
@@ -94,7 +94,7 @@ def test_principal_axes_match_an_exact_svd(form):
 @given(st.integers(0, 99), st.integers(-20, 20), st.sampled_from(["continuous", "amounts"]))
 def test_the_way_back(seed, power, kind):
     x = np.random.default_rng(seed).gamma(2, size=(30, 5)) * 10.0**power
-    transform, (scores, _) = ViewTransform.fit(x, kind, 5, np.zeros(30, int))
+    transform, (scores, *_) = ViewTransform.fit(x, kind, 5)
     np.testing.assert_allclose(transform.invert(scores), x, rtol=1e-3)
 
 

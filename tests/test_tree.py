@@ -188,8 +188,7 @@ def test_a_small_batch_stops_neither_resampling_nor_subcluster():
     views, batch = base(np.arange(150) % 3)[0], np.repeat(["large", "small"], [138, 12])
     model = DCCMVC(3, duration=0.2, random_state=0).fit(views, batch=batch)
     assert model.stability(views, 2, batch=batch)["stability"].min() > 0.9
-    with pytest.warns(UserWarning, match="'small'.*4 sample"):
-        assert len(model.subcluster(views, 0, 2, batch=batch).labels_) == 46
+    assert len(model.subcluster(views, 0, 2, batch=batch).labels_) == 50
 
 
 def test_a_subcluster_takes_input_in_its_parents_form():

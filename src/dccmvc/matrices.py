@@ -1,6 +1,6 @@
 """Operations that treat dense and sparse matrices alike. None changes its input."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -94,6 +94,22 @@ def reciprocal(values: np.ndarray) -> np.ndarray:
     )
 
 
+def gaps(x: Matrix) -> Matrix | None:
+    """Marks the NaN cells; None if there are none."""
+    if x.dtype.kind != "f" or not cells(marks := map_cells(x, np.isnan)).any():
+        return None
+    return marks
+
+
+def with_gaps(x: Matrix, marks: Matrix | None, columns: np.ndarray | None = None) -> Matrix:
+    """With NaN in the marked cells, or only in those of the marked ``columns``."""
+    if marks is None:
+        return x
+    marks = to_sparse(marks) if isinstance(x, sparse.csr_array) else dense(marks)
+    marks = marks if columns is None else scale_columns(marks, columns)
+    return x + map_cells(marks, lambda own: np.where(own, np.float32("nan"), np.float32(0)))
+
+
 def fill_gaps(x: Matrix, fill: np.ndarray) -> Matrix:
     """Put each column's ``fill`` in its NaN cells."""
     values = cells(x)
@@ -134,6 +150,19 @@ def group_sums(x: Matrix, labels: np.ndarray) -> np.ndarray:
     """The sum of each group's rows."""
     n = len(labels)
     return dense(sparse.csc_array((np.ones(n, np.float32), labels, np.arange(n + 1))) @ x)
+
+
+def members(labels: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each label that occurs, with its positions."""
+    order = np.argsort(labels, kind="stable")
+    found, starts = np.unique(labels[order], return_index=True)
+    return zip(found.tolist(), np.split(order, starts[1:]), strict=False)
+
+
+def dimensions(x: np.ndarray) -> float:
+    """The number of equal components that would be as spread out as those of these rows."""
+    scatter = (x.T @ x).astype(float)
+    return max(1.0, scatter.trace() ** 2 / max(np.vdot(scatter, scatter), 1e-9))
 
 
 def spaced(n: int, limit: int) -> np.ndarray:

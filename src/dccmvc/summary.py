@@ -59,9 +59,8 @@ def summarise(model: DCCMVC, data: Dataset) -> dict[str, Any]:
         "k_evidence": None
         if (evidence := model.k_evidence_) is None
         else evidence.reset_index().to_dict("records"),
-        "tree": None
-        if model.tree_ is None
-        else json.loads(model.tree_.reset_index().to_json(orient="records", double_precision=15)),
+        "tree": _records(model.tree_),
+        "batch_mixing": _records(model.batch_mixing_),
         "cluster_sizes": np.bincount(model.labels_[labelled], minlength=model.n_clusters_).tolist(),
         "unlabelled": int((~labelled).sum()),
         "mean_confidence": float(model.confidence_[labelled].mean()),
@@ -74,3 +73,9 @@ def summarise(model: DCCMVC, data: Dataset) -> dict[str, Any]:
         },
         "version": dccmvc.__version__,
     }
+
+
+def _records(table: pd.DataFrame | None) -> Any:
+    if table is None:
+        return None
+    return json.loads(table.reset_index().to_json(orient="records", double_precision=15))

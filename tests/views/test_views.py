@@ -75,8 +75,8 @@ def test_new_rows_take_the_fitted_columns():
     schema = as_views(FRAME)["view1"].schema
     reordered = as_views(FRAME.assign(extra=1)[["z", "extra", "x", "y"]])["view1"]
     assert_array_equal(reordered.conform(schema).block(np.arange(8)).values, VALUES)
-    with pytest.raises(InputError, match="'y'"):
-        as_views(FRAME[["x", "z"]])["view1"].conform(schema)
+    fewer = as_views(FRAME[["x", "z"]])["view1"].conform(schema)
+    assert_array_equal(fewer.block(np.arange(8)).values, VALUES * [1, np.nan, 1])
 
 
 @pytest.mark.parametrize(

@@ -1,25 +1,24 @@
 """Name clusters and rows from a few known labels. The model itself does not change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dccmvc.analysis.labelling import with_labels
 from dccmvc.analysis.retrieval import shared_points
-from dccmvc.matrices import reciprocal, spaced, unit_rows
+from dccmvc.matrices import spaced, unit_rows
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.views import by_sample
 
-SHARPNESS = 8.0  # how quickly a known row's say falls with distance in the embedding
-DOUBT = 0.5  # known rows' worth of belief that a cluster is something else
-VOTERS = 2000
+KNOWN_ROWS = 2000  # of a cluster, that suggestions keep away from
 
 
 @dataclass(frozen=True)
 class Annotation:
     """Attributes:
-    clusters: Each cluster's ``label`` (None if no known row is in it), ``size``, ``n_known``
+    clusters: Each cluster's ``label`` (None if it has none), ``size``, ``n_known``
         and ``agreement``, the share of its known rows that have that label.
     rows: Each sample's ``cluster``, ``label``, ``confidence`` and ``is_known``, by ID.
     to_label: The IDs most worth labelling next, best first.
@@ -31,37 +30,30 @@ class Annotation:
 
 
 def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> Annotation:
-    """A row takes the vote of the known rows in its cluster, the nearer ones counting more."""
-    codes, names = pd.factorize(by_sample("labels", known, samples.views.rows, few=True))
-    (labels, sure), (points, seen) = samples.collect(model.assign), shared_points(model, samples)
-    k, is_known = model.n_clusters, codes >= 0
-    named, confidence = np.full(len(codes), -1), np.zeros(len(codes))
-    counts = np.zeros((k, len(names) + 1), int)  # column 0 is for no label
-    members = [np.flatnonzero(labels == cluster) for cluster in range(k)]
-    for cluster, rows in enumerate(members):
-        voters = rows[is_known[rows]]
-        counts[cluster] = np.bincount(codes[voters] + 1, minlength=len(names) + 1)
-        if len(voters):
-            voters = voters[spaced(len(voters), VOTERS)]
-            ballots = (codes[voters, None] == np.arange(len(names))).astype(np.float32)
-            for part in np.array_split(rows, len(rows) // 4096 + 1):
-                votes = np.exp(SHARPNESS * (points[part] @ points[voters].T - 1)) @ ballots
-                named[part] = votes.argmax(axis=1)
-                share = votes.max(axis=1) / votes.sum(axis=1)
-                confidence[part] = sure[part] * share * len(voters) / (len(voters) + DOUBT)
-    named[is_known], confidence[is_known] = codes[is_known], 1
-    spelled = np.array([*names, None], dtype=object)
+    """With None for ``known``, the names are those that the model has."""
+    values = by_sample("labels", {} if known is None else known, samples.views.rows, few=True)
+    if (is_known := pd.notna(values)).any():
+        model = with_labels(model, samples, values)
+    elif known is not None:
+        model = replace(model, naming=None)
+    labels, _, *named = samples.collect(lambda data: [*model.assign(data), *model.labelled(data)])
+    points, seen = shared_points(model, samples)
+    names, confidence = np.full(len(labels), None, object), np.zeros(len(labels))
+    if model.naming:
+        names, confidence = model.naming.spelt(named[0]), np.nan_to_num(named[1])
+    names[is_known], confidence[is_known] = values[is_known], 1
+    members = [np.flatnonzero(labels == cluster) for cluster in range(model.n_clusters)]
+    voters = [rows[is_known[rows]] if is_known.any() else rows for rows in members]
+    counts = [pd.Series(names[rows]).value_counts() for rows in voters]
     clusters = {
-        "label": spelled[counts.argmax(axis=1) - 1],
+        "label": np.array([own.index[0] if len(own) else None for own in counts], object),
         "size": [len(rows) for rows in members],
-        "n_known": counts.sum(axis=1),
-        "agreement": np.where(
-            counts.any(axis=1), counts.max(axis=1) * reciprocal(counts.sum(axis=1)), np.nan
-        ),
+        "n_known": [is_known[rows].sum() for rows in members],
+        "agreement": [own.max() / own.sum() if len(own) else np.nan for own in counts],
     }
     rows_table = {
         "cluster": labels,
-        "label": spelled[named],
+        "label": names,
         "confidence": confidence,
         "is_known": is_known,
     }
@@ -85,7 +77,7 @@ def _suggest(
     A cluster's first row is its most typical. Later ones are in doubt and far from those known.
     """
     pools = [rows[~is_known[rows]] for rows in members]
-    known = [list(rows[is_known[rows]][:VOTERS]) for rows in members]
+    known = [list(rows[is_known[rows]][:KNOWN_ROWS]) for rows in members]
     doubt = np.array([(1 - confidence[rows]).sum() + 1e-3 * len(rows) for rows in pools])
     pools = [rows[spaced(len(rows), 1000)] for rows in pools]
     chosen: list[int] = []

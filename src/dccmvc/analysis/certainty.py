@@ -9,7 +9,6 @@ import pandas as pd
 from dccmvc.matrices import reciprocal, spaced
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.batches import MIN_ROWS
 from dccmvc.views import Views
 
 DISAGREE_BELOW = 0.2  # the views are five times likelier to be of two samples than of one
@@ -35,7 +34,7 @@ def diagnose(model: Model, samples: Samples) -> pd.DataFrame:
 def stability(
     model: Model,
     samples: Samples,
-    refit: Callable[[Views, np.ndarray | None, int], np.ndarray],
+    refit: Callable[[Views, Any, int], np.ndarray],
     n_resamples: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
@@ -62,21 +61,10 @@ def resamples(
     """The rows that are drawn from, and each draw's positions, views, batches and seed."""
     usable = usable[spaced(len(usable), STABILITY_ROWS)]
 
-    batch = samples.batch[usable]
-    groups = [usable[batch == own] for own in np.unique(batch)]
-
     def draws() -> Iterator[Any]:
-        """Each batch gives its share, and no fewer rows than its shift needs."""
         for _ in range(count):
-            least = MIN_ROWS if samples.preparation.batch_names else 0
-            sizes = [max(int(RESAMPLED_SHARE * len(own)), least) for own in groups]
-            drawn = [rng.permutation(own)[:size] for own, size in zip(groups, sizes, strict=True)]
-            rows = np.sort(np.hstack(drawn))
-            yield (
-                rows,
-                samples.views.subset(rows),
-                samples.batch_names(rows),
-                int(rng.integers(2**31)),
-            )
+            rows = np.sort(rng.permutation(usable)[: int(RESAMPLED_SHARE * len(usable))])
+            batch = samples.batches[rows].values()
+            yield rows, samples.views.subset(rows), batch, int(rng.integers(2**31))
 
     return usable, draws()

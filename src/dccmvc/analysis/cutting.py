@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.fitting import SampleResults
 from dccmvc.model.levels import NEAR_TIE
-from dccmvc.preprocessing.batches import MIN_ROWS
 from dccmvc.views import Views
 
 MAX_LEVELS = 5
@@ -52,34 +52,15 @@ def cut(model: Model, samples: SampleResults | None, k: int) -> tuple[Model, Sam
     return model, replace(samples, labels=labels, confidence=np.where(labels < 0, np.nan, own))
 
 
-def within(model: Model, samples: Samples, cluster: int) -> tuple[Views, np.ndarray | None]:
+def within(model: Model, samples: Samples, cluster: int) -> tuple[Views, Any]:
     """One cluster's samples under their own IDs, and their batches' names."""
     if not isinstance(cluster, Integral) or not 0 <= cluster < model.n_clusters:
         raise InputError(f"The clusters are 0 to {model.n_clusters - 1}; there is no {cluster!r}.")
     rows = np.flatnonzero(samples.collect(model.assign)[0] == cluster)
-    if samples.preparation.batch_names:
-        rows = _in_large_batches(samples, rows)
     if len(rows) < 2:
         raise InputError(f"Cluster {cluster} has {len(rows)} usable sample(s): too few to divide.")
     views = samples.views.only(rows)
     if absent := [name for name in samples.views if name not in views]:
         message = f"No sample of cluster {cluster} has view {examples(absent)}, so it is left out."
         warnings.warn(message, DataWarning, stacklevel=3)
-    return views, samples.batch_names(rows)
-
-
-def _in_large_batches(samples: Samples, rows: np.ndarray) -> np.ndarray:
-    """The rows less those of batches with too few of them, in any view, to estimate a shift."""
-    batch = samples.batch[rows]
-    present = np.hstack(list(samples.map(lambda data: data.present, rows)))
-    counts = np.array([np.bincount(batch, has) for has in present])
-    is_small = np.isin(batch, np.nonzero((counts > 0) & (counts < MIN_ROWS))[1])
-    if is_small.any():
-        names = np.unique(np.asarray(samples.batch_names(rows[is_small])))
-        warnings.warn(
-            f"Batch {examples(names)} has fewer than {MIN_ROWS} samples in this cluster, too few "
-            f"to estimate its shift. These {is_small.sum()} sample(s) are left out.",
-            DataWarning,
-            stacklevel=4,
-        )
-    return rows[~is_small]
+    return views, samples.batches[rows].values()

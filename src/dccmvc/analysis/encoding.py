@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from dccmvc.errors import InputError, examples
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.preprocessing import Prepared
-from dccmvc.preprocessing.batches import batch_codes
-from dccmvc.views import Rows
+from dccmvc.views import Batch, Batches, Rows
 
 
 class ViewCodes(NamedTuple):
@@ -37,9 +35,7 @@ def encode(model: Model, samples: Samples) -> dict[str, ViewCodes]:
     }
 
 
-def decode(
-    model: Model, codes: Mapping[str, Any], batch: ArrayLike | None
-) -> dict[str, np.ndarray]:
+def decode(model: Model, codes: Mapping[str, Any], batch: Batch) -> dict[str, np.ndarray]:
     """Without ``batch``, a model that has batches gives rows as its first batch would."""
     names, sizes = list(model.schemas), (model.network.n_clusters, model.network.private_size)
     if not isinstance(codes, Mapping) or not set(codes) <= set(names):
@@ -58,11 +54,13 @@ def decode(
     return decoded
 
 
-def _known_batches(model: Model, batch: ArrayLike | None, n: int) -> np.ndarray:
-    if batch is None:
-        return np.zeros(n, int)
-    codes, names = batch_codes(batch, Rows("the codes", n))
-    known = model.preparation.batch_names or []
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f"The model was not fitted on batch {examples(unknown)}.")
-    return np.array([known.index(name) for name in names])[codes]
+def _known_batches(model: Model, batch: Batch, n: int) -> np.ndarray:
+    known = model.preparation.batch_names
+    codes = np.zeros((n, len(known)), int)
+    if batch is not None:
+        batches = Batches.of(batch, Rows("the codes", n)).as_fitted(list(known))
+        for c, (column, names) in enumerate(zip(batches.columns, batches.names, strict=True)):
+            if unknown := [name for name in names if name not in known.get(column, ())]:
+                raise InputError(f"The model was not fitted on batch {examples(unknown)}.")
+            codes[:, c] = np.array(list(map(known[column].index, names)))[batches.codes[:, c]]
+    return codes

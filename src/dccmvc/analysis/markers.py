@@ -8,22 +8,23 @@ from dccmvc import matrices as m
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.views import Matrix
 
+MAX_STRATA = 256
 MAX_ROWS = 20_000  # for the shares of variance
 
 
 def markers(model: Model, samples: Samples, top: int | None) -> pd.DataFrame:
     """Each cluster against all others, feature by feature, over the known cells.
 
-    ``effect`` is Cohen's d. Where there are batches, both its difference and its deviation are
-    taken within them, so that a feature which only follows the batch marks nothing.
+    ``effect`` is Cohen's d. Where there are batches, the two means and the deviation are taken
+    within them, so that a feature which only follows the batch marks nothing.
     """
-    k, views = model.n_clusters, samples.views
-    groups = (int(samples.batch.max()) + 1) * k
+    k, views, strata = model.n_clusters, samples.views, _strata(samples.batch)
+    groups = (int(strata.max()) + 1) * k
     origins = {name: model.imputer.features[name].mean for name in views}
     moments = {name: np.zeros((3, groups, len(origin))) for name, origin in origins.items()}
     for rows in views.chunks():
-        blocks, batch = views.take(rows), samples.batch[rows]
-        group = batch.astype(np.intp) * k + model.assign(samples.preparation(blocks, batch))[0]
+        blocks = views.take(rows)
+        group = strata[rows] * k + model.assign(samples.preparation(blocks, samples.batch[rows]))[0]
         for name, block in blocks.items():
             moments[name] += _moments(block.values, origins[name], group[block.present], groups)
     tables = []
@@ -45,6 +46,16 @@ def markers(model: Model, samples: Samples, top: int | None) -> pd.DataFrame:
     return table.sort_values("cluster", kind="stable", ignore_index=True)
 
 
+def _strata(batch: np.ndarray) -> np.ndarray:
+    """Each row's combination of batches, in as many of the groupings as give few enough."""
+    strata = np.zeros(len(batch), np.intp)
+    for codes in batch.T:
+        finer = pd.factorize(strata * (int(codes.max()) + 1) + codes)[0]
+        if finer.max() < MAX_STRATA or not strata.any():
+            strata = finer
+    return strata
+
+
 def _moments(x: Matrix, origin: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
     """Each group's count, sum and sum of squares of the known cells, less ``origin``."""
     members = sparse.csr_array(
@@ -64,22 +75,29 @@ def _moments(x: Matrix, origin: np.ndarray, group: np.ndarray, groups: int) -> n
 
 
 def _contrast(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The means in and outside each cluster, and d, from ``(3, batches, clusters, features)``."""
+    """The means in and outside each cluster, and d, from ``(3, batches, clusters, features)``.
+
+    Both means weigh the batches alike, by how well each can tell the two apart. A cluster that has
+    its batches to itself is set against all other rows.
+    """
     outside = inside.sum(axis=2, keepdims=True) - inside
+    is_alone = ~(inside[0] * outside[0]).any(axis=0)
+    for own in (inside, outside):
+        pooled = own.sum(axis=1)
+        own *= ~is_alone
+        own[:, 0] += pooled * is_alone
     (n1, s1, q1), (n0, s0, q0) = inside, outside
     mean1, mean0 = s1 * m.reciprocal(n1), s0 * m.reciprocal(n0)
     weight = n1 * n0 * m.reciprocal(n1 + n0)
     scatter = (q1 - s1 * mean1 + q0 - s0 * mean0).sum(axis=0).clip(min=0)
     freedom = ((n1 - 1).clip(min=0) + (n0 - 1).clip(min=0)).sum(axis=0)
+    squares = (q1 + q0).sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        difference = (weight * (mean1 - mean0)).sum(axis=0) / weight.sum(axis=0)
+        mean1, mean0 = ((weight * own).sum(axis=0) / weight.sum(axis=0) for own in (mean1, mean0))
         # The floor keeps d finite, at 100, for a feature that parts the cluster perfectly.
-        deviation = np.maximum(np.sqrt(scatter * m.reciprocal(freedom)), np.abs(difference) / 100)
-        varies = (q1 + q0).sum(axis=0) - (s1 + s0).sum(axis=0) ** 2 / (n1 + n0).sum(
-            axis=0
-        ) > 1e-9 * (q1 + q0).sum(axis=0)
-        effect = np.where(varies, difference / deviation, np.nan)
-        return s1.sum(axis=0) / n1.sum(axis=0), s0.sum(axis=0) / n0.sum(axis=0), effect
+        deviation = np.maximum(np.sqrt(scatter * m.reciprocal(freedom)), abs(mean1 - mean0) / 100)
+        varies = squares - (s1 + s0).sum(axis=0) ** 2 / (n1 + n0).sum(axis=0) > 1e-9 * squares
+        return mean1, mean0, np.where(varies, (mean1 - mean0) / deviation, np.nan)
 
 
 def view_shares(model: Model, samples: Samples) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from typer import Option
 
 import dccmvc
 from dccmvc.cli import arguments, display
+from dccmvc.cli.cluster import say_written
 from dccmvc.cli.filenames import table_names
 from dccmvc.cli.flags import as_flags
 from dccmvc.cli.output import results, table_place
@@ -23,7 +24,16 @@ if TYPE_CHECKING:
     from dccmvc import DCCMVC, Dataset
 
 # The other reading options name views or columns of the queries, which the gallery need not have.
-GALLERY_READING = ("batch", "id_column", "header", "separator", "decimal", "encoding", "missing")
+GALLERY_READING = (
+    "batch",
+    "batch_name",
+    "id_column",
+    "header",
+    "separator",
+    "decimal",
+    "encoding",
+    "missing",
+)
 
 
 @dataclass
@@ -39,6 +49,10 @@ class Job:
     def __post_init__(self) -> None:
         self.model: DCCMVC = dccmvc.DCCMVC.load(self.model_file, self.device)
 
+    @property
+    def sources(self) -> list[Path]:
+        return arguments.sources([self.model_file, *self.files, *self.inputs], self.reading)
+
     def read(self, **changes: Any) -> Dataset:
         return dccmvc.read_dataset(self.files, fitted=self.model.schemas_, **self.reading | changes)
 
@@ -52,9 +66,8 @@ class Job:
             raise InputError(
                 f"There are {len(names)} tables to write. Give -o a folder, not {out}."
             )
-        sources = arguments.sources([self.model_file, *self.files, *self.inputs], self.reading)
         tables: list[pd.DataFrame] = []
-        with results(out, names, force, sources) as path_for:
+        with results(out, names, force, self.sources) as path_for:
             yield tables
             for name, table in zip(names, tables, strict=True):
                 dccmvc.io.write_table(table, path_for(name))
@@ -141,6 +154,10 @@ def annotate(
     labels: Annotated[
         str | None, Option(metavar="FILE|COLUMN", help="The labels that are known so far.")
     ] = None,
+    name: Annotated[
+        list[str] | None,
+        Option("--name", metavar="CLUSTER=NAME", help="Name a cluster, in place of --labels."),
+    ] = None,
     suggest: Annotated[
         int, Option(min=0, metavar="N", help="How many rows to suggest for labelling.")
     ] = 10,
@@ -150,21 +167,34 @@ def annotate(
     *,
     reading: dict[str, Any],
 ) -> None:
-    """Name clusters and rows from a few known labels."""
+    """Name clusters and rows from known labels, and save a model that gives them to new rows."""
     import pandas as pd
 
+    names = {int(c) if c.isdecimal() else c: n for c, n in arguments.pairs("--name", name).items()}
+    if names and labels is not None:
+        raise InputError("Give --labels or --name, not both.")
     job = Job(
         model_file, files, reading, device, arguments.sources([], reading | {"truth": labels})
     )
-    with job.writing(out, ["labels.csv", "cluster_labels.csv", "to_label.csv"], force) as tables:
-        data = job.read()
+    written = ["labels.csv", "cluster_labels.csv", "to_label.csv", "labelled.dccmvc"]
+    with results(out, written, force, job.sources) as path_for:
+        data, model = job.read(), job.model
         with as_flags(truth="--labels"):
-            known: Any = {} if labels is None else job.read(truth=labels).truth
-        found = job.model.annotate(data.views, known, suggest, batch=data.batch)
+            known: Any = None if labels is None else job.read(truth=labels).truth
+        if names:
+            model.name_clusters(names)
+        elif labels is not None:
+            model.learn_labels(data.views, known, batch=data.batch)
+        found = model.annotate(data.views, known, suggest, batch=data.batch)
         to_label = pd.DataFrame({"cluster": found.rows["cluster"].loc[found.to_label]})
-        tables += [found.rows.round(6), found.clusters.round(6), to_label.rename_axis("id")]
+        tables = found.rows.round(6), found.clusters.round(6), to_label.rename_axis("id")
+        for file, table in zip(written, tables, strict=False):
+            dccmvc.io.write_table(table, path_for(file))
+        if names or labels is not None:
+            model.save(path_for(written[-1]), samples=hasattr(model, "labels_"))
         named = found.clusters["label"].notna()
         display.say(f"{named.sum()} of the {len(named)} clusters have a name")
+    say_written(written, out)
 
 
 @arguments.reads_files

@@ -33,7 +33,8 @@ def _many(flag: str, metavar: str, text: str) -> Any:
 
 _READING = {
     "truth": _one("--truth", "FILE|COLUMN", "True labels. They only score."),
-    "batch": _one("--batch", "FILE|COLUMN", "A grouping that the clusters should not follow."),
+    "batch": _many("--batch", "FILE|COLUMN", "A grouping that the clusters should not follow."),
+    "batch_name": _one("--batch-name", "NAME", "All rows are of this one batch, known or new."),
     "select": _many("--select", "VIEW", "Use only this view."),
     "rename": _many("--rename", "OLD=NEW", "Rename a view."),
     "transpose": _many("--transpose", "VIEW", "This view has samples in columns; or none."),
@@ -78,7 +79,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 
 def sources(files: list[Path], reading: dict[str, Any]) -> list[Path]:
     """Every path that a command may read: in folders, and in FILE or FILE:COLUMN options too."""
-    named = [reading[role] for role in ("truth", "batch") if reading[role]]
+    named = [text for text in (reading["truth"], *(reading["batch"] or ())) if text]
     named += [text[:at] for text in named for at in range(1, len(text)) if text[at] == ":"]
     paths = [*files, *map(Path, named)]
     return paths + [inner for path in paths for inner in path.glob("*")]

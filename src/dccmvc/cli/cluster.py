@@ -154,6 +154,7 @@ def write_fit(
     display.say(
         "View weights: " + ", ".join(f"{v} {w:.2f}" for v, w in model.view_weights_.items())
     )
+    display.show_mixing(model.batch_mixing_)
     display.show_scores(summary["scores"])
     table = pd.DataFrame({"cluster": model.labels_, "confidence": model.confidence_.round(6)})
     table["is_novel"] = model.is_novel_

@@ -43,6 +43,8 @@ def subcluster(
     """Find the clusters within one cluster, with a preparation of their own."""
     from dataclasses import replace
 
+    from dccmvc.views import take_batches
+
     with results(out, FIT, force, arguments.sources([model_file, *files], reading)) as path_for:
         job = Job(model_file, files, reading, device)
         data = job.read()
@@ -51,7 +53,8 @@ def subcluster(
         )
         ids = model.sample_ids_
         rows = ids.to_numpy() if data.views.ids is None else data.views.ids.get_indexer(ids)
-        truth, batch = (None if own is None else own[rows] for own in (data.truth, data.batch))
+        truth = None if data.truth is None else data.truth[rows]
+        batch = take_batches(data.batch, rows)
         inside = replace(data, views=data.views.only(rows), truth=truth, batch=batch)
         write_fit(model, inside, path_for, None if no_report else repeatable(context), save_samples)
     say_written(FIT, out)

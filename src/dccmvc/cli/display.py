@@ -48,6 +48,15 @@ def _show_left_out(items: list[str], indent: str) -> None:
         say(f"{indent}left out: {len(items) - SHOWN:,} more")
 
 
+def show_mixing(table: Any) -> None:
+    """Print the mean of ``batch_mixing_`` over the samples, for each grouping."""
+    for column, own in () if table is None else table.dropna().groupby("batch", sort=False):
+        before, after = own["size"] @ own[["before", "after"]] / own["size"].sum()
+        say(
+            f"Mixing of {column} within clusters: {before:.2f} before, {after:.2f} after; 1 is full"
+        )
+
+
 def show_scores(scores: Mapping[str, float] | None) -> None:
     if scores:
         say("  ".join(f"{name} {value:.3f}" for name, value in scores.items()))

@@ -67,7 +67,7 @@ class Neighbourhoods:
             joined = graphs.symmetric(joined)
 
         def leading(own: Prepared, has: np.ndarray) -> np.ndarray:
-            even = _side_by_side(own, weights * [_dimensions(x) for x in own.views], has, mean)
+            even = _side_by_side(own, weights * [m.dimensions(x) for x in own.views], has, mean)
             even -= even.mean(axis=0)
             return even @ principal_axes(even[m.spaced(len(even), 5000)], components)
 
@@ -123,9 +123,3 @@ def _side_by_side(
             x += m.scale_rows(graph @ x, (1 - has) * m.reciprocal(graph @ has))
         filled.append(x * np.float32(np.sqrt(share)))
     return np.hstack(filled)
-
-
-def _dimensions(x: np.ndarray) -> float:
-    """The number of equal components that would be as spread out as those of these rows."""
-    scatter = (x.T @ x).astype(float)
-    return max(1.0, scatter.trace() ** 2 / max(np.vdot(scatter, scatter), 1e-9))

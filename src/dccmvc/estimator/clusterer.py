@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
@@ -28,12 +27,13 @@ from dccmvc.estimator.inputs import to_views
 from dccmvc.estimator.questions import Questions
 from dccmvc.model import cohort, fitting
 from dccmvc.model.fitted import Model, Samples
+from dccmvc.model.mixing import describe_alone
 from dccmvc.model.settings import settings_from
 from dccmvc.persistence import model_file
 from dccmvc.persistence.checkpoints import Checkpoint
 from dccmvc.preprocessing import Plan, Prepared
 from dccmvc.training import Callback, Preset, choose_device, threads
-from dccmvc.views import Schema, Views
+from dccmvc.views import Batch, Schema, Views
 from dccmvc.views.groups import column_groups
 
 
@@ -82,6 +82,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     history_: pd.DataFrame
     has_clear_groups_: bool | None
     k_evidence_: pd.DataFrame | None
+    batch_mixing_: pd.DataFrame | None
 
     def __init__(
         self,
@@ -127,7 +128,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         X: Any,
         y: object = None,
         *,
-        batch: ArrayLike | None = None,
+        batch: Batch = None,
         callbacks: Callback | Sequence[Callback] = (),
         checkpoint: str | os.PathLike[str] | None = None,
     ) -> Self:
@@ -135,6 +136,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
 
         Args:
             batch: Each sample's lab, plate or day: a grouping that the clusters should not follow.
+                A table gives several at once.
             callbacks: Functions that are given the fit's ``Progress``.
             checkpoint: A file for a long fit's state. If it exists, the fit resumes from it; it is
                 removed at the end.
@@ -152,6 +154,8 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
                 "to cut one cloud or gradient."
             )
             warnings.warn(message, DataWarning, stacklevel=2)
+        if self.batch_mixing_ is not None and (alone := describe_alone(self.batch_mixing_)):
+            warnings.warn(alone, DataWarning, stacklevel=2)
         found, wanted = np.unique(self.labels_[self.labels_ >= 0]).size, settings.n_clusters
         if found < (wanted or self.n_clusters_):
             message = f"Only {found} of the {wanted or self.n_clusters_} clusters have samples."
@@ -162,7 +166,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         """``fit``, then ``transform`` of the same samples."""
         return self.fit(X, **params).transform(X, batch=params.get("batch"))
 
-    def predict(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
+    def predict(self, X: Any, *, batch: Batch = None) -> np.ndarray:
         """Each sample's cluster, or -1 if it has no view."""
         samples = self._samples(X, batch)
         model = self.model_
@@ -172,29 +176,38 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         return labels
 
     def assign(
-        self, X: Any, *, batch: ArrayLike | None = None, callbacks: Sequence[Callback] = ()
+        self, X: Any, *, batch: Batch = None, callbacks: Sequence[Callback] = ()
     ) -> pd.DataFrame:
-        """Each sample's ``cluster``, ``confidence``, ``is_novel`` and levels, by ID."""
-        samples = self._samples(X, batch)
+        """Each sample's ``cluster``, ``confidence``, ``is_novel`` and levels, by ID.
+
+        A model that has names also gives ``label`` and ``label_confidence``. A novel row has none.
+        """
+        samples, model = self._samples(X, batch), self.model_
         with threads(self.n_jobs):
             cohort.check(self.model_, samples)
-            labels, confidence, is_novel, *tree = samples.collect(self.model_.results, callbacks)
+            arrays = samples.collect(
+                lambda data: model.results(data) + model.labelled(data), callbacks
+            )
+        labels, confidence, is_novel, *tree = arrays[: -2 if model.naming else None]
         self._warn_of_unlabelled(labels, samples.views.ids)
         table = {"cluster": labels, "confidence": confidence, "is_novel": is_novel}
-        table |= cutting.level_columns(self.model_, labels, tree[0] if tree else None)
+        if model.naming:
+            table["label"] = model.naming.spelt(np.where(is_novel, -1, arrays[-2]))
+            table["label_confidence"] = np.where(is_novel, np.nan, arrays[-1])
+        table |= cutting.level_columns(model, labels, tree[0] if tree else None)
         return pd.DataFrame(table, samples.ids.rename("id"))
 
-    def predict_proba(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
+    def predict_proba(self, X: Any, *, batch: Batch = None) -> np.ndarray:
         """Each sample's probability of each cluster. A row's largest value is its confidence."""
         samples = self._samples(X, batch)
         return self._apply(self.model_.posterior, samples)
 
-    def transform(self, X: Any, *, batch: ArrayLike | None = None) -> np.ndarray:
+    def transform(self, X: Any, *, batch: Batch = None) -> np.ndarray:
         """One embedding of what the views share, for plots and neighbours."""
         samples = self._samples(X, batch)
         return self._apply(self.model_.network.embedding, samples)
 
-    def score(self, X: Any, y: object = None, *, batch: ArrayLike | None = None) -> float:
+    def score(self, X: Any, y: object = None, *, batch: Batch = None) -> float:
         """The silhouette of the predicted clusters in the prepared views. ``y`` is ignored."""
         samples = self._samples(X, batch)
         return silhouette(self.model_, samples)
@@ -214,7 +227,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         cluster: int,
         n_clusters: int | str = "auto",
         *,
-        batch: ArrayLike | None = None,
+        batch: Batch = None,
     ) -> Self:
         """A new fit to the samples of ``X`` that are in one cluster, with its own preparation."""
         with self._working_on(X, batch) as samples:
@@ -322,7 +335,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
                 f"random_state must be None, a whole number from 0 or a generator, not {state!r}."
             ) from error
 
-    def _samples(self, X: Any, batch: ArrayLike | None) -> Samples:
+    def _samples(self, X: Any, batch: Batch) -> Samples:
         views = self.match_views(X)
         return self.model_.samples(views, batch)
 

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,14 +18,16 @@ from dccmvc.analysis import (
     consensus,
     encoding,
     imputation,
+    labelling,
     markers,
     retrieval,
 )
 from dccmvc.errors import DataWarning, InputError, examples
+from dccmvc.model import cohort
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import by_view
 from dccmvc.training import serial_numpy, threads
-from dccmvc.views import Views
+from dccmvc.views import Batch, Views, by_sample
 
 
 class Questions(BaseEstimator, ABC):
@@ -37,26 +38,26 @@ class Questions(BaseEstimator, ABC):
     n_clusters_: int
 
     @abstractmethod
-    def _samples(self, X: Any, batch: ArrayLike | None) -> Samples: ...
+    def _samples(self, X: Any, batch: Batch) -> Samples: ...
 
     @contextmanager
-    def _working_on(self, X: Any, batch: ArrayLike | None) -> Iterator[Samples]:
+    def _working_on(self, X: Any, batch: Batch) -> Iterator[Samples]:
         with threads(self.n_jobs), serial_numpy:
             yield self._samples(X, batch)
 
-    def encode(self, X: Any, *, batch: ArrayLike | None = None) -> dict[str, encoding.ViewCodes]:
+    def encode(self, X: Any, *, batch: Batch = None) -> dict[str, encoding.ViewCodes]:
         """Each given view's shared and private codes; NaN where a sample lacks the view."""
         with self._working_on(X, batch) as samples:
             return encoding.encode(self.model_, samples)
 
     def decode(
-        self, view_codes: Mapping[str, Any], *, batch: ArrayLike | None = None
+        self, view_codes: Mapping[str, Any], *, batch: Batch = None
     ) -> dict[str, np.ndarray]:
         """Rows in each view's own units, from ``(shared, private)`` codes as ``encode`` gives."""
         check_is_fitted(self)
         return encoding.decode(self.model_, view_codes, batch)
 
-    def diagnose(self, X: Any, *, batch: ArrayLike | None = None) -> pd.DataFrame:
+    def diagnose(self, X: Any, *, batch: Batch = None) -> pd.DataFrame:
         """Each sample's cluster and confidence, with flags, by ID.
 
         ``views_disagree`` marks a sample whose views seem to be of two different samples, and
@@ -65,13 +66,11 @@ class Questions(BaseEstimator, ABC):
         with self._working_on(X, batch) as samples:
             return certainty.diagnose(self.model_, samples)
 
-    def stability(
-        self, X: Any, n_resamples: int = 10, *, batch: ArrayLike | None = None
-    ) -> pd.DataFrame:
+    def stability(self, X: Any, n_resamples: int = 10, *, batch: Batch = None) -> pd.DataFrame:
         """How well each cluster comes back, from 0 to 1, in new fits to 80 % of the rows."""
         _check_count("n_resamples", n_resamples)
 
-        def refit(views: Views, own: np.ndarray | None, seed: int) -> np.ndarray:
+        def refit(views: Views, own: Any, seed: int) -> np.ndarray:
             return self._refit(views, own, seed).labels_
 
         with self._working_on(X, batch) as samples:
@@ -85,7 +84,7 @@ class Questions(BaseEstimator, ABC):
         ks: Sequence[int] | None = None,
         n_resamples: int = 20,
         *,
-        batch: ArrayLike | None = None,
+        batch: Batch = None,
     ) -> consensus.Consensus:
         """Stability across K: how often two samples share a cluster in fits to 80 % of the rows.
 
@@ -98,7 +97,7 @@ class Questions(BaseEstimator, ABC):
         for k in wanted:
             _check_count("Each of ks", k, least=2)
 
-        def refit(views: Views, own: np.ndarray | None, seed: int) -> dict[int, np.ndarray]:
+        def refit(views: Views, own: Any, seed: int) -> dict[int, np.ndarray]:
             fitted = self._refit(views, own, seed)
             most = fitted.model_.levels.tree.n_leaves
             return {k: fitted.cut(k).labels_ for k in wanted if k <= most}
@@ -121,7 +120,7 @@ class Questions(BaseEstimator, ABC):
             params["view_weights"] = None  # they were 0 beside a view that these rows lack
         return clone(self).set_params(**params | changes)
 
-    def _refit(self, views: Views, batch: np.ndarray | None, seed: int) -> Any:
+    def _refit(self, views: Views, batch: Any, seed: int) -> Any:
         """A fit to other rows, with this one's kinds and number of clusters."""
         transforms = self.model_.preparation.transforms
         kinds = {name: transforms[name].kind for name in views if transforms[name].axes is not None}
@@ -131,9 +130,7 @@ class Questions(BaseEstimator, ABC):
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             return again.fit(views, batch=batch)
 
-    def explain(
-        self, X: Any, top: int | None = 10, *, batch: ArrayLike | None = None
-    ) -> pd.DataFrame:
+    def explain(self, X: Any, top: int | None = 10, *, batch: Batch = None) -> pd.DataFrame:
         """The ``top`` features of each view that mark each cluster; None for all.
 
         ``mean`` and ``mean_elsewhere`` are in the feature's own units, and ``effect`` is their
@@ -144,7 +141,7 @@ class Questions(BaseEstimator, ABC):
         with self._working_on(X, batch) as samples:
             return markers.markers(self.model_, samples, top)
 
-    def explain_views(self, X: Any, *, batch: ArrayLike | None = None) -> pd.DataFrame:
+    def explain_views(self, X: Any, *, batch: Batch = None) -> pd.DataFrame:
         """The shares of each view's variance that are ``shared``, ``private`` and ``unexplained``.
 
         Also its ``weight``, and its ``agreement``: the share of samples that it alone would put
@@ -154,7 +151,7 @@ class Questions(BaseEstimator, ABC):
             return markers.view_shares(self.model_, samples)
 
     def impute(
-        self, X: Any, views: Sequence[str] | None = None, *, batch: ArrayLike | None = None
+        self, X: Any, views: Sequence[str] | None = None, *, batch: Batch = None
     ) -> dict[str, Any]:
         """All views, or the named ones, with gaps filled in the input's units.
 
@@ -169,8 +166,8 @@ class Questions(BaseEstimator, ABC):
         gallery: Any,
         k: int = 10,
         *,
-        batch: ArrayLike | None = None,
-        gallery_batch: ArrayLike | None = None,
+        batch: Batch = None,
+        gallery_batch: Batch = None,
     ) -> retrieval.Matches:
         """The ``k`` rows of the gallery that best match each query. The two may have any views."""
         _check_count("k", k)
@@ -180,15 +177,33 @@ class Questions(BaseEstimator, ABC):
             )
 
     def annotate(
-        self, X: Any, labels: Any, n_suggestions: int = 10, *, batch: ArrayLike | None = None
+        self, X: Any, labels: Any = None, n_suggestions: int = 10, *, batch: Batch = None
     ) -> annotation.Annotation:
         """Name the clusters and samples from a few known ``labels``, and suggest the next to label.
 
         ``labels`` is a dict or Series by ID, or one value for each sample with None where unknown.
+        Without any, the names are those that the model has. The model does not change.
         """
         _check_count("n_suggestions", n_suggestions, least=0)
         with self._working_on(X, batch) as samples:
             return annotation.annotate(self.model_, samples, labels, n_suggestions)
+
+    def name_clusters(self, names: Mapping[Any, Any] | Sequence[Any]) -> Self:
+        """Keep names for some or all clusters, which ``assign`` then gives as ``label``."""
+        check_is_fitted(self)
+        self.model_ = labelling.with_names(self.model_, names)
+        return self
+
+    def learn_labels(self, X: Any, labels: Any, *, batch: Batch = None) -> Self:
+        """Learn the ``labels`` of some or all samples, which ``assign`` then gives to any row.
+
+        They are given as to ``annotate``, and may be finer than the clusters, which do not change.
+        """
+        with self._working_on(X, batch) as samples:
+            known = by_sample("labels", labels, samples.views.rows, few=True)
+            cohort.check(self.model_, samples)
+            self.model_ = labelling.with_labels(self.model_, samples, known)
+        return self
 
 
 def _check_count(name: str, value: int, least: int = 1) -> None:

@@ -45,7 +45,7 @@ class Dataset:
 
     Attributes:
         truth: Each sample's true label, None where it has none; or None without labels.
-        batch: Each sample's batch, in the same form.
+        batch: Each sample's batch, in the same form; a dict of them for several columns.
         readings: How each view was read, by its name.
         left_out: The files, sheets and variables that are not views.
         truth_source: Where the labels came from, as ``FILE:COLUMN``; likewise ``batch_source``.
@@ -53,7 +53,7 @@ class Dataset:
 
     views: Views
     truth: np.ndarray | None = None
-    batch: np.ndarray | None = None
+    batch: np.ndarray | dict[str, np.ndarray] | None = None
     readings: dict[str, Reading] = field(default_factory=dict)
     left_out: tuple[LeftOut, ...] = ()
     truth_source: str | None = None

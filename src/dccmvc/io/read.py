@@ -6,15 +6,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from dccmvc.errors import InputError
+import numpy as np
+
+from dccmvc.errors import InputError, option
 from dccmvc.io.assembly.labels import Pointer, Role, align, find, withhold
 from dccmvc.io.assembly.parts import arrange, choose
-from dccmvc.io.contents import Contents, Part
+from dccmvc.io.contents import Annotation, Contents, Part
 from dccmvc.io.dataset import Dataset, Reading
 from dccmvc.io.formats.registry import read_path
 from dccmvc.io.options import Options
 from dccmvc.io.tables.identifiers import check_spelling
 from dccmvc.views import Schema, Views
+from dccmvc.views.batches import BatchValues
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str] | None
@@ -28,7 +31,8 @@ def read_views(*paths: PathLike | Iterable[PathLike], **options: Any) -> Views:
 def read_dataset(
     *paths: PathLike | Iterable[PathLike],
     truth: PathLike | None = None,
-    batch: PathLike | None = None,
+    batch: PathLike | Sequence[PathLike] | None = None,
+    batch_name: str | None = None,
     select: Names = (),
     rename: Mapping[str, str] | None = None,
     transpose: Names = (),
@@ -50,7 +54,8 @@ def read_dataset(
     Args:
         paths: Files or folders, or one list of them.
         truth: True labels, as ``FILE``, ``FILE:COLUMN`` or ``COLUMN``. They are never features.
-        batch: A known nuisance grouping, in the same form.
+        batch: A known nuisance grouping, in the same form; or a list of them.
+        batch_name: In its place, the one batch that all rows are of.
         select: The only views to use. It may name ones that are otherwise left out.
         rename: New names of views, by their old ones.
         transpose: Views that have samples in columns; ``"none"`` stops tables being turned unasked.
@@ -73,8 +78,11 @@ def read_dataset(
     files = [Path(p) for given in paths for p in _each(given)]
     if not files:
         raise InputError("No file was given. Pass at least one.")
-    given: dict[Role, PathLike | None] = {"truth": truth, "batch": batch}
-    pointers = [Pointer.parse(role, to) for role, to in given.items() if to is not None]
+    if batch_name is not None and _each(batch):
+        raise InputError(f"Give {option('batch')} or {option('batch_name')}, not both.")
+    given: list[tuple[Role, PathLike]] = [("truth", to) for to in _each(truth)[:1]]
+    given += [("batch", to) for to in _each(batch)]
+    pointers = list(dict.fromkeys(Pointer.parse(role, to) for role, to in given))
     options = Options(
         select=_each(select),
         rename=rename or {},
@@ -96,9 +104,9 @@ def read_dataset(
     contents, aside = _read(files, pointers, options)
     arrange(contents, aside, options)
     everything = Contents(contents.items + aside.items, contents.annotations + aside.annotations)
-    found = {p.role: find(p, everything if p.path else contents) for p in pointers}
+    found = {p: find(p, everything if p.path else contents) for p in pointers}
     for pointer in pointers:
-        withhold(pointer, found[pointer.role], contents)
+        withhold(pointer, found[pointer], contents)
     parts = choose(contents, kinds or {}, options)
     if not parts:
         reasons = "".join(f" Left out: {item}." for item in contents.left_out[:5])
@@ -107,19 +115,31 @@ def read_dataset(
         check_spelling([part.view for part in parts])
     views = Views([part.view for part in parts], require_overlap=not fitted)
     own = [a for a in contents.annotations if a.is_label and len(a.values) == views.n_rows]
-    if truth is None and own and own[0] not in found.get("batch", ()):
-        found["truth"] = own[:1]
-    values = {role: align(columns, views, role, options) for role, columns in found.items()}
-    sources = {role: f"{columns[0].path}:{columns[0].name}" for role, columns in found.items()}
+    truths = [columns for p, columns in found.items() if p.role == "truth"]
+    batches = [columns for p, columns in found.items() if p.role == "batch"]
+    if truth is None and own and not any(own[0] in columns for columns in batches):
+        truths = [own[:1]]
     return Dataset(
         views,
-        values.get("truth"),
-        values.get("batch"),
+        align(truths[0], views, "truth", options) if truths else None,
+        _batch(batches, views, options)
+        if batch_name is None
+        else np.full(views.n_rows, batch_name, object),
         {part.view.name: _reading(part) for part in parts},
         tuple(contents.left_out),
-        sources.get("truth"),
-        sources.get("batch"),
+        *(", ".join(f"{a.path}:{a.name}" for a, *_ in own) or None for own in (truths, batches)),
     )
+
+
+def _batch(found: list[list[Annotation]], views: Views, options: Options) -> BatchValues | None:
+    """Several columns go by their names, or by their files' where those are alike."""
+    values = [align(columns, views, "batch", options) for columns in found]
+    if len(values) < 2:
+        return values[0] if values else None
+    names = [columns[0].name for columns in found]
+    if len(set(names)) < len(names):
+        names = [f"{columns[0].path.stem}:{columns[0].name}" for columns in found]
+    return dict(zip(names, values, strict=True))
 
 
 def _each(given: Any) -> list[Any]:

@@ -37,7 +37,9 @@ class Features:
     ) -> tuple[Features, np.ndarray]:
         """Fit on some rows, and return their features too."""
         x = m.to_float(m.compact(x))
-        mean = m.column_means(x)
+        mean, gaps = m.column_means(x), m.gaps(x)
+        deviation = m.column_deviations(x, mean)
+        known = x.shape[0] - (0 if gaps is None else gaps.sum(axis=0))
         x = m.fill_gaps(x, mean)
         parts = [*parts, _size(x)]
         length = np.sqrt(min(x.shape[1], 300)) / 3  # of each part, beside the columns' √width
@@ -46,15 +48,13 @@ class Features:
         )
         weight[-1] /= 4  # the size is a single number
         derived = np.hstack(parts)
-        self = cls(
-            mean, m.column_deviations(x, mean), *m.column_bounds(x), derived.mean(axis=0), weight
-        )
+        self = cls(mean, deviation, *m.column_bounds(x), derived.mean(axis=0), weight)
         derived = self._scale(derived)
         if is_narrow:
             return self, np.hstack([self.standardise(x), derived])
         gram = derived.T @ derived / len(derived) + 0.1 * np.eye(len(weight))
         cross = (x.T @ derived).T - np.outer(derived.sum(axis=0), mean)
-        readout = np.linalg.inv(gram) @ (cross * (m.reciprocal(self.deviation) / len(derived)))
+        readout = np.linalg.inv(gram) @ (cross * m.reciprocal(deviation * known))
         return replace(self, readout=readout.astype(np.float32)), derived
 
     @property

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from dccmvc.errors import InputError, examples, option
+from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
+from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
 from dccmvc.preprocessing import Preparation, Prepared
-from dccmvc.preprocessing.batches import batch_codes
 from dccmvc.training import Callback, Progress, TrainedNetwork, serial_numpy
-from dccmvc.views import Schema, Views, distributed
+from dccmvc.views import Batch, Batches, Schema, Views, distributed
 
 T = TypeVar("T")
+LEAST_SHARED = 0.15  # of a view's signal, that new rows' columns must carry
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Samples:
     """Views with the fitted columns, and a preparation that knows their batches.
 
     Attributes:
-        batch: Each sample's position in the preparation's batches.
+        batch: Each sample's positions in the preparation's batches, ``(samples, columns)``.
     """
 
     views: Views
@@ -36,17 +37,18 @@ class Samples:
     batch: np.ndarray
 
     def prepared(self, rows: np.ndarray) -> Prepared:
-        return self.preparation(self.views.take(rows), self.batch[rows])
+        parts = list(self.map(lambda part: part, rows))
+        return parts[0] if len(parts) == 1 else Prepared.join(parts)
 
-    def batch_names(self, rows: np.ndarray) -> np.ndarray | None:
-        """The batches of the samples at these positions, as a new fit takes them."""
+    @property
+    def batches(self) -> Batches:
         names = self.preparation.batch_names
-        return None if names is None else np.array(names)[self.batch[rows]]
+        return Batches(list(names), list(names.values()), self.batch)
 
     def map(self, function: Callable[[Prepared], T], rows: np.ndarray | None = None) -> Iterator[T]:
         """Apply a function to all samples, or to those at ``rows``, a chunk at a time."""
         for chunk in self.views.chunks(rows):
-            yield function(self.prepared(chunk))
+            yield function(self.preparation(self.views.take(chunk), self.batch[chunk]))
 
     def collect(
         self,
@@ -73,7 +75,7 @@ class Samples:
         """What ``collect`` gives, as Dask arrays. Each worker runs ``collect`` on its own range."""
         from dask import array
 
-        nothing = Prepared(
+        nothing = Prepared.of(
             np.zeros((len(widths := self.preparation.widths), 1, max(widths)), np.float32),
             np.zeros((len(widths), 1), bool),
             widths,
@@ -109,6 +111,7 @@ class Model:
     Attributes:
         levels: None for a model of format 1.
         n_clusters: Where the tree is cut: at the shared code's clusters, unless ``cut`` moved it.
+        naming: The names that it has been given or has learnt, if any.
     """
 
     schemas: dict[str, Schema]
@@ -118,26 +121,25 @@ class Model:
     imputer: Imputer
     levels: Levels | None
     n_clusters: int
+    naming: Naming | None = None
 
-    def samples(self, views: Views, batch: ArrayLike | None) -> Samples:
+    def samples(self, views: Views, batch: Batch) -> Samples:
         """Check new rows against the fit."""
         if unknown := [name for name in views if name not in self.schemas]:
             raise InputError(
                 f"The model has no view named {examples(unknown)}; its views are "
                 f"{examples(self.schemas, 12)}."
             )
+        for name, view in views.items():
+            self._check_shared(name, view.lacking(self.schemas[name]))
         views = views.conform(self.schemas)
-        if self.preparation.batch_names is None:
-            if batch is not None:
-                raise InputError("A batch was given, but the model was fitted without batches.")
-            return Samples(views, self.preparation, np.zeros(views.n_rows, np.int8))
-        if batch is None:
+        batches = Batches.of(batch, views.rows).as_fitted(list(self.preparation.batch_names))
+        if batches.columns and not self.preparation.corrections:
             raise InputError(
-                f"The model was fitted with batches ({examples(self.preparation.batch_names)}), so "
-                f"new rows need theirs too. Pass {option('batch')}."
+                "This model was saved in an older format and without batches, so it has nothing to "
+                "lay a new batch on. Fit it again."
             )
-        codes, names = batch_codes(batch, views.rows)
-        return Samples(views, *self.preparation.covering(views, codes, names))
+        return Samples(views, *self.preparation.covering(views, batches))
 
     def posterior(self, data: Prepared) -> np.ndarray:
         """Each row's probability of each cluster."""
@@ -158,6 +160,31 @@ class Model:
         is_cut = self.n_clusters != self.network.n_clusters
         decided = self.assign(data) if is_cut else _decided(posterior, data)
         return [*decided, is_novel, *self.levels.likeliest(data, self.network, posterior)]
+
+    def labelled(self, data: Prepared) -> list[np.ndarray]:
+        """Each row's position among the model's names, and its confidence, if it has any."""
+        if self.naming is None:
+            return []
+        posterior = replace(self, n_clusters=self.naming.n_clusters).posterior(data)
+        return list(self.naming(data, posterior, self.network))
+
+    def _check_shared(self, name: str, lacking: np.ndarray) -> None:
+        """Say how much of a view is left without the marked columns, and refuse too little."""
+        if not lacking.any():
+            return
+        share = self.preparation.transforms[name].importance[~lacking].sum()
+        names = np.array(self.schemas[name].columns)[lacking]
+        facts = (
+            f"View {name!r} lacks {len(names):,} of the {len(lacking):,} columns that the model "
+            f"was fitted on: {examples(names)}. The other {(~lacking).sum():,} carry {share:.0%} "
+            "of what the model uses"
+        )
+        if share < LEAST_SHARED:
+            raise InputError(
+                f"{facts}, and it needs {LEAST_SHARED:.0%}. Spell the columns as at the fit, leave "
+                "the view out, or fit a model on the columns that both have."
+            )
+        warnings.warn(f"{facts}, and confidence is lowered to match.", DataWarning, stacklevel=4)
 
 
 def _decided(posterior: np.ndarray, data: Prepared) -> tuple[np.ndarray, np.ndarray]:

@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from dccmvc import drafting
 from dccmvc.errors import InputError
 from dccmvc.kinds import KINDS
 from dccmvc.model import subsets
-from dccmvc.model.fitted import Model
+from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
+from dccmvc.model.mixing import mixing
 from dccmvc.model.novelty import Extents
 from dccmvc.model.settings import Settings
 from dccmvc.model.structure import Structure
 from dccmvc.preprocessing import Preparation, Prepared
+from dccmvc.preprocessing.gaps import FAIRNESS
 from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
 from dccmvc.training.callbacks import Keeper
-from dccmvc.views import Views, distributed
+from dccmvc.views import Batch, Views, distributed, links
 
 TREE_ROWS = 10_000  # of a preset without a draft, which may train on many more
 MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded to the widest
@@ -52,11 +53,12 @@ class Record:
     missing: pd.DataFrame
     k_evidence: pd.DataFrame | None
     has_clear_groups: bool | None
+    batch_mixing: pd.DataFrame | None
 
 
 def fit(
     views: Views,
-    batch: ArrayLike | None,
+    batch: Batch,
     settings: Settings,
     callbacks: Sequence[Callback] = (),
     checkpoint: Keeper | None = None,
@@ -70,6 +72,7 @@ def fit(
     report("prepare")
     survey = distributed.survey(views)
     _check_size(views, int(survey.present.any(axis=0).sum()), settings)
+    links.check_views(survey.names, survey.present)
     survey.warn_of_zero_rows()
     samples, reference = subsets.prepare(views, survey.present, batch, settings, rng)
     chosen = subsets.training_rows(samples, reference, survey.present, settings, rng)
@@ -86,7 +89,8 @@ def fit(
         seen = lenses.softened(settings.preset.drafting.encoder_share)
         trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
         trainer.run(callbacks, checkpoint)
-        network = trainer.finish(chosen.counts)
+        fairness = _fairness(data, samples.preparation, lenses.weights)
+        network = replace(trainer.finish(chosen.counts), fairness=fairness, shows_code=not draft)
         clusters = draft.labels if draft else _all_used(network.posterior(structure.data))
         growth = growth or structure.grow(clusters, k)
         levels = Levels.fit(growth, clusters, structure.data, network)
@@ -95,7 +99,7 @@ def fit(
         samples.preparation,
         network,
         Extents.fit(data, network.posterior(data).argmax(axis=1), k),
-        Imputer.fit(reference.blocks, reference.data, samples.batch[reference.rows], network),
+        Imputer.fit(reference.blocks, reference.data, samples.batches[reference.rows], network),
         levels,
         k,
     )
@@ -116,6 +120,7 @@ def fit(
         missing=survey.table(),
         k_evidence=growth.evidence,
         has_clear_groups=growth.tree.has_groups,
+        batch_mixing=None if batch is None else _mixing(samples, reference, labels),
     )
     own = labels, confidence, seed_labels, is_novel, leaves, rivals, shares
     return model, record, SampleResults(samples.ids, *own)
@@ -135,6 +140,21 @@ def _lenses(
     return drafting.Lenses.fit(
         data, given, signal, is_discrete, settings.preset.drafting, rng, device
     )
+
+
+def _mixing(samples: Samples, reference: subsets.Reference, labels: np.ndarray) -> pd.DataFrame:
+    before = samples.preparation.uncorrected(reference.blocks)
+    return mixing(labels, samples.batches, reference.rows, before, reference.data)
+
+
+def _fairness(data: Prepared, preparation: Preparation, weights: np.ndarray) -> list[float]:
+    """What limits each view's weight in the embedding. The limit is less for a view that fewer
+    rows know, and ties it to the weights of the views that more rows know.
+    """
+    known = data.present.mean(axis=1) * [own.coverage for own in preparation.transforms.values()]
+    shares = (known / known.max()) ** FAIRNESS
+    limits = shares * (weights * shares).max()
+    return np.minimum(1, limits / weights.clip(1e-6)).tolist()
 
 
 def _all_used(posterior: np.ndarray) -> np.ndarray:

@@ -14,24 +14,25 @@ from functools import cached_property
 import numpy as np
 from scipy.special import softmax
 
-from dccmvc.matrices import dense
+from dccmvc import matrices as m
 from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.detection import tame
 from dccmvc.training import TrainedNetwork
 from dccmvc.training.calibration import Softness
-from dccmvc.views import Block
+from dccmvc.views import Batches, Block
 
 NARROW = 600  # a view up to this wide has its own columns among its features
 COLUMN_BUDGET = 1000  # of such columns over all views, narrowest view first
 FLAG_SIZE = 3.0
+MAX_FLAGS = 256  # later batches are treated as new ones
 
 
 @dataclass(frozen=True)
 class Imputer:
     """The features' means in each cluster, and their covariance within clusters over ``n_rows``.
 
-    After the views' features comes a flag for each batch of the fit, if it had any.
+    After the views' features comes a flag for each batch of the fit's finest grouping.
 
     Attributes:
         penalties: The ridge penalties to choose among.
@@ -51,7 +52,7 @@ class Imputer:
 
     @classmethod
     def fit(
-        cls, blocks: Mapping[str, Block], data: Prepared, batch: np.ndarray, network: TrainedNetwork
+        cls, blocks: Mapping[str, Block], data: Prepared, batches: Batches, network: TrainedNetwork
     ) -> Imputer:
         widths = np.array([block.values.shape[1] for block in blocks.values()])
         order = np.argsort(widths, kind="stable")
@@ -65,14 +66,16 @@ class Imputer:
             features[name], own = Features.fit(x, [part[rows] for part in parts], v in narrow)
             values.append(np.zeros((len(data), own.shape[1]), np.float32))
             values[-1][rows] = own
-            known.append(np.broadcast_to(rows[:, None], values[-1].shape))
-        flags = FLAG_SIZE * _flags(batch, int(batch.max()) + 1 if batch.any() else 0)
+            known.append(np.repeat(rows[:, None], own.shape[1], axis=1))
+            if v in narrow and (marks := m.gaps(x)) is not None:
+                known[-1][rows, : x.shape[1]] = ~m.dense(marks)
+        flags = FLAG_SIZE * _flags(batches.codes, min(len([[], *batches.names][-1]), MAX_FLAGS))
         x, has = np.hstack([*values, flags]), np.hstack([*known, np.ones(flags.shape, bool)])
         labels = network.posterior(data).argmax(axis=1)
         members = (labels == np.arange(network.n_clusters)[:, None]).astype(np.float32)
         means = members @ x / (members @ has.astype(np.float32) + 1)
         x = (x - means[labels]) * has
-        # Where too few rows have every view, an absent one counts as its cluster's mean.
+        # Where too few rows are whole, a gap counts as its cluster's mean.
         complete = has.all(axis=1)
         x = x[complete] if complete.sum() >= max(10, 0.3 * len(x)) else x
         return cls(features, means, x.T @ x / len(x), len(x))
@@ -114,7 +117,7 @@ class Filling:
         # The calibrated posterior also doubts the clusters' borders, which are given here.
         posterior = replace(self.network, softness=Softness()).posterior(data)
         expected = posterior.astype(np.float32) @ imputer.means
-        is_new_batch = (batch >= (owner < 0).sum()) & (owner < 0).any()
+        is_new_batch = (batch[:, -1:] >= (owner < 0).sum()).any(axis=1)
         patterns, which = np.unique(
             np.vstack([data.present, is_new_batch]), axis=1, return_inverse=True
         )
@@ -123,7 +126,7 @@ class Filling:
             v, features = list(imputer.features).index(name), imputer.features[name]
             table = np.full((len(data), len(features.mean)), np.nan)
             if name in blocks:
-                table[data.present[v]] = dense(blocks[name].values)
+                table[data.present[v]] = m.dense(blocks[name].values)
             gaps = np.isnan(table)
             target = (owner == v) & (imputer.is_column == bool(features.n_columns))
             for p in np.unique(which[gaps.any(axis=1)]):
@@ -213,4 +216,4 @@ def _parts(data: Prepared, network: TrainedNetwork) -> list[list[np.ndarray]]:
 
 
 def _flags(batch: np.ndarray, count: int) -> np.ndarray:
-    return (batch[:, None] == np.arange(count)).astype(np.float32)
+    return (batch[:, -1:].sum(axis=1, keepdims=True) == np.arange(count)).astype(np.float32)

@@ -70,8 +70,7 @@ class Extents:
             distances = np.square(noise).sum(axis=1) * apart
             reaches[v] = MARGIN * _limits(distances + 1e-4, groups, counts)
             overfit = min((OVERFIT_ROWS * data.widths[v] / len(x)) ** 4, MOST_OVERFIT)
-            rest = np.zeros(len(x)) if data.rest is None else data.rest[v, rows]
-            rests[v] = REST_MARGIN * _limits(rest + LEAST_REST, groups, counts)
+            rests[v] = REST_MARGIN * _limits(data.rest[v, rows] + LEAST_REST, groups, counts)
             rests[v] += overfit * (rests[v] + 1)
             some = m.spaced(len(x), 1000)
             whiten = _whitener(noise[some, : data.widths[v]])
@@ -94,9 +93,7 @@ class Extents:
         used, distances = np.flatnonzero(self.reaches[v]), self.distances(data, v)
         nearest = used[distances.argmin(axis=1)]
         distances /= self.reaches[v, used]
-        novelty = distances.min(axis=1)
-        if data.rest is not None:
-            novelty = np.maximum(novelty, data.rest[v] / self.rests[v, nearest])
+        novelty = np.maximum(distances.min(axis=1), data.rest[v] / self.rests[v, nearest])
         return novelty * data.present[v]
 
     def novelty(self, data: Prepared) -> np.ndarray:

@@ -3,20 +3,20 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from dccmvc import matrices as m
 from dccmvc.drafting import rare
 from dccmvc.model.fitted import Samples
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Preparation, Prepared, blur
-from dccmvc.preprocessing.batches import batch_codes, check_sizes
 from dccmvc.preprocessing.detection import choose_kinds
-from dccmvc.views import Block, Views
+from dccmvc.views import Batch, Batches, Block, Views, links
 
 PREPARE_ROWS = 10_000  # the preparation is fitted on at most these rows and cells
 PREPARE_CELLS = 2**25
 VIEW_ROWS = 200  # of each view are trained on, if it has as many
 MAX_COMPONENTS = 128
+BATCH_ROWS = 20, 200  # of each batch are in the sample: the fewer, the more batches there are
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,13 @@ class TrainingRows:
 def prepare(
     views: Views,
     present: np.ndarray,
-    batch: ArrayLike | None,
+    batch: Batch,
     settings: Settings,
     rng: np.random.Generator,
 ) -> tuple[Samples, Reference]:
     """All samples with their fitted preparation, and the rows that it was fitted on."""
-    codes, names = np.zeros(views.n_rows, np.int8), None
-    if batch is not None:
-        codes, names = batch_codes(batch, views.rows)
-        check_sizes(codes[present.any(axis=0)], names)
+    batches = Batches.of(batch, views.rows).coarsest_first()
+    batches.check_sizes()
     components = settings.preset.n_components
     if components is None:
         kinds = {v: "direction" if views[v].shape[1] >= 10 else "continuous" for v in views}
@@ -61,22 +59,17 @@ def prepare(
     # Neither a view that few samples have nor a small batch may slip through the sample.
     for has in present:
         rows = _topped_up(rows, has, 500, rng)
-    for b in range(len(names or ())):
-        rows = _topped_up(
-            rows, usable & (codes == b), max(30, min(200, size // len(names or [""]))), rng
-        )
-    blocks = views.take(rows)
-    preparation, data = Preparation.fit(
-        blocks,
-        {name: view.schema for name, view in views.items()},
-        kinds,
-        components,
-        codes[rows],
-        names,
-        settings.seed,
-    )
-    if names:
-        preparation, codes = preparation.covering(views, codes, names)
+    among, is_taken = np.flatnonzero(usable), np.bincount(rows, minlength=views.n_rows) > 0
+    for names, codes in zip(batches.names, batches.codes[among].T, strict=True):
+        least = np.clip(size // len(names), *BATCH_ROWS)
+        for _, own in m.members(codes):
+            if (wanted := least - is_taken[among[own]].sum()) > 0:
+                is_taken[_some(among[own][~is_taken[among[own]]], wanted, rng)] = True
+    blocks = views.take(rows := np.flatnonzero(is_taken))
+    links.check_panels(blocks)
+    schemas = {name: view.schema for name, view in views.items()}
+    preparation, data = Preparation.fit(blocks, schemas, kinds, components, batches[rows])
+    preparation, codes = preparation.covering(views, batches)
     return Samples(views, preparation, codes), Reference(rows, blocks, data)
 
 
@@ -98,7 +91,7 @@ def training_rows(
     for has in present:
         chance[has] = np.maximum(chance[has], min(1, VIEW_ROWS / has.sum()))
     rows = np.flatnonzero(rng.random(len(chance)) < chance)
-    return TrainingRows(rows, _prepared(samples, rows), 1 / chance[rows])
+    return TrainingRows(rows, samples.prepared(rows), 1 / chance[rows])
 
 
 def _keeping_rare(
@@ -108,7 +101,7 @@ def _keeping_rare(
     first = rare.Cells.fit(known, rng)
     cells, misfit = (own[usable] for own in samples.collect(first))
     worst = rare.worst_fitting(cells, misfit)
-    strays = _prepared(samples, usable[worst])
+    strays = samples.prepared(usable[worst])
     cells[worst] = first.extended(strays, misfit[worst])(strays)[0]
     return rare.chances(cells, size)
 
@@ -127,10 +120,6 @@ def with_blur(samples: Samples, chosen: TrainingRows, rng: np.random.Generator) 
     x = samples.preparation(changed, samples.batch[chosen.rows]).x
     is_changed = np.array([name in changed for name in samples.preparation.transforms])
     return replace(chosen.data, x=np.where(is_changed[:, None, None], x, chosen.data.x))
-
-
-def _prepared(samples: Samples, rows: np.ndarray) -> Prepared:
-    return Prepared.join(list(samples.map(lambda part: part, rows)))
 
 
 def _topped_up(

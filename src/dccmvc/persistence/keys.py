@@ -16,10 +16,12 @@ from dccmvc.model.fitted import Model
 from dccmvc.model.fitting import Record, SampleResults
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
+from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
 from dccmvc.nn import Architecture
 from dccmvc.persistence import indexes
 from dccmvc.preprocessing import Preparation, ViewTransform
+from dccmvc.preprocessing.alignment import Anchors, Correction, Effect
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.training import Preset, Stage, TrainedNetwork
 from dccmvc.training.calibration import Softness
@@ -72,11 +74,17 @@ SCALER = record(
     "offset", "bent", "texts", "text_length",
 )
 TRANSFORM = record(
-    ViewTransform, "kind", "steps", "axes", "mean", "length", "retained", scaler=SCALER
+    ViewTransform, "kind", "steps", "axes", "mean", "length", "retained", "variances", "noise",
+    "blend", scaler=SCALER,
+)
+CORRECTION = record(
+    Correction, "column", "units", "allowance",
+    effects=by_name(record(Effect, "shifts", "gains", "rests", "seen")),
+    anchors=record(Anchors, "centres", "noise", "dimensions", "temperature", "reach", "sums"),
 )
 PREPARATION = record(
-    Preparation, "scales", "shifts", "lengths", "max_length", "batch_names", "anchors",
-    transforms=by_name(TRANSFORM),
+    Preparation, "centres", "scales", "lengths", "max_length",
+    transforms=by_name(TRANSFORM), corrections=each(CORRECTION),
 )
 ARCHITECTURE = record(
     Architecture, "widths", "n_clusters", "encoder", "decoder", "private_size", "embedding_size",
@@ -96,13 +104,18 @@ MODEL = record(
     Model, "n_clusters",
     schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
-    network=record(TrainedNetwork.build, "weights", softness=SOFTNESS, architecture=ARCHITECTURE),
+    network=record(
+        TrainedNetwork.build, "weights", "fairness", "shows_code", softness=SOFTNESS,
+        architecture=ARCHITECTURE,
+    ),
     extents=record(Extents, "centres", "owners", "reaches", "rests", "pulls", "blurs", "shares"),
     imputer=IMPUTER,
     levels=optional(LEVELS),
+    naming=optional(record(Naming, "names", "n_clusters", "of_cluster", "trust", "readout")),
 )
 RECORD = record(
-    Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED
+    Record, "seed_merits", "has_clear_groups", history=TAGGED, missing=TAGGED, k_evidence=TAGGED,
+    batch_mixing=TAGGED,
 )
 SAMPLES = record(
     SampleResults, "labels", "confidence", "seed_labels", "is_novel", "leaves", "rivals",

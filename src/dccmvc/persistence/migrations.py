@@ -11,6 +11,7 @@ import numpy as np
 
 Tree = dict[str, Any]
 
+_NONE = {"type": "plain", "values": None}
 _STEPS_1 = {
     "continuous": "standardise columns",
     "amounts": "square root, standardise columns",
@@ -73,7 +74,54 @@ def _scaler_from_1(old: Tree) -> Tree:
     return new | ({"length": old["level"], "level": 1.0} if old["is_bag"] else {})
 
 
-MIGRATIONS: dict[int, Callable[[Tree], Tree]] = {1: _from_1}  # by the version that each one reads
+def _from_2(old: Tree) -> Tree:
+    model = old["model"]
+    preparation, widths = model["preparation"], model["network"]["architecture"]["widths"]
+    for transform in preparation["transforms"].values():
+        transform |= {"variances": None, "noise": 1.0, "blend": None}
+    shifts, has_batches = preparation["shifts"], preparation["batch_names"] is not None
+    preparation["centres"] = (np.nan_to_num(shifts[:, 0]) * (not has_batches)).astype(np.float32)
+    preparation["corrections"] = [_correction_from_2(preparation, widths)] if has_batches else []
+    model["network"] |= {"fairness": [1.0], "shows_code": True}
+    return old | {
+        "model": model | {"naming": None},
+        "record": old["record"] | {"batch_mixing": _NONE},
+    }
+
+
+def _correction_from_2(old: Tree, widths: list[int]) -> Tree:
+    """A batch had the same shift at every anchor, no gain, and no rest. Each anchor stands for
+    rows that hold the variance which the anchors leave.
+    """
+    shifts, units = old["shifts"] / old["scales"][:, None, None], old["scales"]
+    centres = np.zeros((len(widths), len(old["anchors"]), shifts.shape[2]), np.float32)
+    for v, part in enumerate(np.split(old["anchors"], np.cumsum(widths)[:-1], axis=1)):
+        centres[v, :, : widths[v]] = part
+    noise = (1 - centres.var(axis=1).sum(axis=1)).clip(0.05)
+    squares = np.square(centres).sum(axis=2, keepdims=True) + noise[:, None, None]
+    ones = np.ones_like(squares)
+    sums = 20 * np.concatenate([ones, ones, 0 * ones, squares, centres], axis=2)
+    effects = {
+        name: {
+            "shifts": np.nan_to_num(shifts[:, [b] * centres.shape[1]]).astype(np.float32),
+            "gains": np.ones(len(widths), np.float32),
+            "rests": np.zeros(len(widths), np.float32),
+            "seen": ~np.isnan(shifts[:, b, 0]),
+        }
+        for b, name in enumerate(old["batch_names"])
+    }
+    anchors = {"centres": centres, "noise": noise, "dimensions": np.array(widths) / 2}
+    anchors |= {"temperature": 0.3, "reach": 2.5, "sums": sums}
+    own = {
+        "column": "batch",
+        "units": units,
+        "allowance": float(np.square(shifts[~np.isnan(shifts)]).sum()),
+    }
+    return own | {"effects": effects, "anchors": anchors}
+
+
+# By the version that each one reads.
+MIGRATIONS: dict[int, Callable[[Tree], Tree]] = {1: _from_1, 2: _from_2}
 VERSION = max(MIGRATIONS) + 1
 
 

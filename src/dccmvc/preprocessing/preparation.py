@@ -3,82 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dccmvc import matrices as m
-from dccmvc.errors import InputError, examples
-from dccmvc.preprocessing import batches
+from dccmvc.errors import InputError
+from dccmvc.preprocessing.alignment import Correction, Effect
 from dccmvc.preprocessing.detection import tame
+from dccmvc.preprocessing.prepared import Prepared
 from dccmvc.preprocessing.transform import Scores, ViewTransform
-from dccmvc.views import Block, Schema, Views
+from dccmvc.views import Batches, Block, Schema, Views
 
 COLUMN_SPREAD = 0.55  # the usual deviation of a column, in views that keep their columns
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """Rows as the model takes them.
-
-    Attributes:
-        x: ``(views, rows, columns)`` in float32; zero in absent rows and past a view's width.
-        present: ``(views, rows)``.
-        widths: Each view's number of columns.
-        rest: ``(views, rows)``: the squared length of what ``x`` leaves out of each row. None with
-            batches, whose shifts it would hold.
-    """
-
-    x: np.ndarray
-    present: np.ndarray
-    widths: list[int]
-    rest: np.ndarray | None = None
-
-    def __len__(self) -> int:
-        return self.x.shape[1]
-
-    def __getitem__(self, rows: np.ndarray) -> Prepared:
-        x, present = self.x.take(rows, axis=1), self.present.take(rows, axis=1)
-        return Prepared(x, present, self.widths, None if self.rest is None else self.rest[:, rows])
-
-    @property
-    def views(self) -> list[np.ndarray]:
-        return [x[:, :width] for x, width in zip(self.x, self.widths, strict=True)]
-
-    def spaced(self, limit: int) -> np.ndarray:
-        """The positions of about ``limit`` rows, with a fair number of each view's."""
-        rows = [np.flatnonzero(has)[m.spaced(has.sum(), limit // 10)] for has in self.present]
-        few = [own for own, has in zip(rows, self.present, strict=True) if has.mean() < 0.1]
-        return np.unique(np.hstack([m.spaced(len(self), limit), *few]))
-
-    @staticmethod
-    def join(parts: list[Prepared]) -> Prepared:
-        x = np.concatenate([part.x for part in parts], axis=1)
-        rests = [part.rest for part in parts if part.rest is not None]
-        present = np.hstack([part.present for part in parts])
-        return Prepared(x, present, parts[0].widths, np.hstack(rests) if rests else None)
+SPARE_AXES = 0.2  # the share of axes that batches may take up; with more, they are fitted anew
+BATCH_ROWS = 2000  # of a new batch, to estimate its effect from
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """The fitted way from raw rows to the model's input: ``(scores - shift) / scale``.
+    """The fitted way from raw rows to the model's input: ``(corrected scores - centre) / scale``.
 
     Attributes:
         scales: For each view, what gives its rows a mean square length of 1.
-        shifts: ``(views, batches, columns)``: each batch's centre, or the one centre of all rows.
-            NaN where a batch has had no rows of a view.
         lengths: The usual length that each view's rows are then given.
-        batch_names: None for a fit without batches.
-        anchors: Centres of the aligned rows, on which a new batch is laid.
+        corrections: One for each column of ``batch``, in the order in which they apply. A fit
+            without batches has one that knows no batch yet.
         max_length: A row is cut back to this many times the usual length.
     """
 
     transforms: dict[str, ViewTransform]
+    centres: np.ndarray
     scales: np.ndarray
-    shifts: np.ndarray
     lengths: np.ndarray
-    batch_names: list[str] | None = None
-    anchors: np.ndarray = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    corrections: tuple[Correction, ...] = ()
     max_length: float = 5.0
 
     @classmethod
@@ -88,143 +46,157 @@ class Preparation:
         schemas: Mapping[str, Schema],
         kinds: Mapping[str, str],
         components: int | None,
-        batch: np.ndarray,
-        batch_names: list[str] | None,
-        seed: int,
+        batches: Batches,
     ) -> tuple[Preparation, Prepared]:
         """Fit on a sample of rows, and return them prepared.
 
         Args:
             components: How many principal components a view keeps. With None, it keeps its
                 columns.
-            batch: Each row's position in ``batch_names``; zeros where there are none.
         """
-        transforms, scores, usable_rows = {}, {}, []
-        for name, block in blocks.items():
-            if not block.present.any():
-                raise InputError(f"View {name!r} has no values: every cell is missing. Drop it.")
-            usual = tame(block)
-            transforms[name], own = ViewTransform.fit(
-                usual.values, kinds[name], components, batch[usual.present], schemas[name]
-            )
-            scores[name] = own if usual is block else transforms[name].with_rest(block.values)
-            usable_rows.append(usual.present)
-        width = max(transform.width for transform in transforms.values())
-        ones = np.ones(len(blocks), np.float32)
-        self = cls(transforms, ones, np.zeros((len(blocks), 1, width)), ones)
-        raw = self._stack(scores, blocks)
-        usable = replace(raw, present=np.array(usable_rows))
-        shifts, scales = _moments(usable, batch, len(batch_names or [""]))
-        lengths = np.ones_like(scales) if components else COLUMN_SPREAD * np.sqrt(self.widths)
-        self = replace(
-            self,
-            scales=scales,
-            shifts=shifts,
-            batch_names=batch_names,
-            lengths=lengths.astype(np.float32),
-        )
-        if batch_names:
-            moved, anchors = batches.align(*self._side_by_side(usable), batch, seed)
-            shifts[:, : len(moved)] = np.where(
-                np.isnan(shifts[:, : len(moved)]), np.nan, self._by_view(moved)
-            )
-            self = replace(self, anchors=anchors)
-        return self, self._standardise(raw, batch)
+        if empty := [name for name, block in blocks.items() if not block.present.any()]:
+            raise InputError(f"View {empty[0]!r} has no values: every cell is missing. Drop it.")
+        tamed = {name: tame(block) for name, block in blocks.items()}
+        is_usual = np.array([block.present for block in tamed.values()])
+
+        def attempt(groups: np.ndarray) -> tuple[dict[str, ViewTransform], Prepared]:
+            transforms, scores = {}, {}
+            for name, usual in tamed.items():
+                transforms[name], scores[name] = ViewTransform.fit(
+                    usual.values, kinds[name], components, groups[usual.present], schemas[name]
+                )
+                if usual is not blocks[name]:
+                    scores[name] = transforms[name].scores(blocks[name].values)
+            return transforms, _stack(transforms, scores, blocks)
+
+        transforms, raw = attempt(np.zeros(is_usual.shape[1], int))
+        corrections, aligned = _aligned(raw, is_usual, batches)
+        groups = _moved_groups(corrections, batches)
+        if (
+            components
+            and groups.max() > SPARE_AXES * components
+            and components <= max(raw.widths) + 1
+        ):
+            transforms, raw = attempt(groups)
+            corrections, aligned = _aligned(raw, is_usual, batches)
+        centres, scales = _moments(usual := aligned.only(is_usual))
+        lengths = np.ones_like(scales) if components else COLUMN_SPREAD * np.sqrt(raw.widths)
+        corrections = corrections or (Correction.empty(usual, scales),)
+        self = cls(transforms, centres, scales, lengths.astype(np.float32), corrections)
+        return self, self._standardise(aligned)
 
     @property
     def widths(self) -> list[int]:
         return [transform.width for transform in self.transforms.values()]
 
+    @property
+    def batch_names(self) -> dict[str, list[str]]:
+        """The batches that it knows, by their column."""
+        return {own.column: list(own.effects) for own in self.corrections if own.effects}
+
     def __call__(self, blocks: Mapping[str, Block], batch: np.ndarray) -> Prepared:
-        """Prepare rows of any of the views. ``batch`` holds positions in ``batch_names``."""
-        return self._standardise(self._scores(blocks), batch)
+        """Prepare rows of any of the views.
+
+        Args:
+            batch: Positions in ``batch_names``, ``(rows, columns)``. With fewer columns, the later
+                corrections are left out.
+        """
+        return self._standardise(self._corrected(blocks, batch))
+
+    def uncorrected(self, blocks: Mapping[str, Block]) -> Prepared:
+        """Rows on the model's scale, with their batches left in."""
+        whole = replace(self, max_length=np.inf)
+        return whole(blocks, np.zeros((0, 0), int))
 
     def invert(self, name: str, x: np.ndarray, batch: np.ndarray) -> np.ndarray:
         """One view's prepared rows, back in its own units."""
         v, transform = list(self.transforms).index(name), self.transforms[name]
-        scores = x * (self.scales[v] / self.lengths[v]) + np.nan_to_num(self.shifts[v, batch])
-        return transform.invert(scores[:, : transform.width])
+        present = np.outer(np.arange(len(self.scales)) == v, np.ones(len(x), bool))
+        scores = x * (self.scales[v] / self.lengths[v]) + self.centres[v]
+        data = Prepared.of(scores * present[..., None], present, self.widths)
+        for correction, codes in reversed(list(zip(self.corrections, batch.T, strict=False))):
+            data = correction.invert(data, codes)
+        return transform.invert(data.views[v])
 
-    def covering(
-        self, views: Views, batch: np.ndarray, names: list[str]
-    ) -> tuple[Preparation, np.ndarray]:
-        """A preparation that knows these samples' batches too, and their numbers in it.
+    def covering(self, views: Views, batches: Batches) -> tuple[Preparation, np.ndarray]:
+        """A preparation that knows these samples' batches too, and their positions in it.
 
-        A shift that is not known yet is estimated from the batch's own rows.
+        An effect that is not known yet is estimated from the batch's own rows.
         """
-        known = list(dict.fromkeys([*(self.batch_names or ()), *names]))
-        extra = ((0, 0), (0, len(known) - self.shifts.shape[1]), (0, 0))
-        shifts = np.pad(self.shifts, extra, constant_values=np.nan)
-        batch = np.array([known.index(name) for name in names])[batch]
         given = np.array([name in views for name in self.transforms])
-        for b in np.unique(batch):
-            unknown = np.isnan(shifts[:, b, 0])
-            if not (unknown & given).any():
-                continue
-            rows = np.flatnonzero(batch == b)
-            raw = self._scores(views.take(rows[m.spaced(len(rows), 2000)]))
-            counts = raw.present.sum(axis=1)
-            if (few := unknown & (counts > 0) & (counts < batches.MIN_ROWS)).any():
-                name, others = list(self.transforms)[few.argmax()], known[:b] + known[b + 1 :]
-                raise InputError(
-                    f"Batch {known[b]!r} has {counts[few.argmax()]} row(s) in view {name!r}: too "
-                    f"few to estimate its shift from. Give at least {batches.MIN_ROWS} of its "
-                    f"rows, or count them to another batch: {examples(others)}."
-                )
-            if (new := unknown & (counts > 0)).any():
-                moved = batches.slide(*self._side_by_side(raw), self.anchors)
-                shifts[new, b] = self._by_view(moved[None])[new, 0]
-        return replace(self, shifts=shifts, batch_names=known), batch
+        corrections, codes = list(self.corrections), batches.codes.copy()
+        for c, (column, names) in enumerate(zip(batches.columns, batches.names, strict=True)):
+            if c == len(corrections):
+                corrections.append(replace(corrections[0], effects={}))
+            own = replace(corrections[c], column=column)
+            for b, rows in m.members(batches.codes[:, c]):
+                effect: Effect | None = own.effects.get(names[b])
+                if effect is None or (given & ~effect.seen).any():
+                    rows = rows[m.spaced(len(rows), BATCH_ROWS)]
+                    so_far = replace(self, corrections=tuple(corrections))
+                    own = own.knowing(
+                        names[b], so_far._corrected(views.take(rows), codes[rows, :c])
+                    )
+            positions = {name: b for b, name in enumerate(own.effects)}
+            codes[:, c] = np.array([positions.get(name, -1) for name in names])[codes[:, c]]
+            corrections[c] = own
+        return replace(self, corrections=tuple(corrections)), codes
 
-    def _scores(self, blocks: Mapping[str, Block]) -> Prepared:
+    def _corrected(self, blocks: Mapping[str, Block], batch: np.ndarray) -> Prepared:
         given = {name: block for name, block in blocks.items() if block.values.shape[0]}
-        scores = {name: self.transforms[name].with_rest(b.values) for name, b in given.items()}
-        return self._stack(scores, blocks)
+        scores = {name: self.transforms[name].scores(b.values) for name, b in given.items()}
+        data = _stack(self.transforms, scores, blocks)
+        for correction, codes in zip(self.corrections, batch.T, strict=False):
+            data = correction(data, codes)
+        return data
 
-    def _stack(self, scores: Mapping[str, Scores], blocks: Mapping[str, Block]) -> Prepared:
-        n = len(next(iter(blocks.values())).present)
-        x = np.zeros((len(self.transforms), n, self.shifts.shape[2]), np.float32)
-        present, rest = np.zeros(x.shape[:2], bool), np.zeros(x.shape[:2], np.float32)
-        for v, name in enumerate(self.transforms):
-            if name in scores:
-                present[v] = blocks[name].present
-                own, left = scores[name]
-                rows = slice(None) if len(own) == n else present[v]
-                x[v, rows, : own.shape[1]], rest[v, rows] = own, left
-        return Prepared(x, present, self.widths, rest)
-
-    def _standardise(self, raw: Prepared, batch: np.ndarray) -> Prepared:
-        shifts = np.where(np.isnan(self.shifts), 0, self.shifts).astype(np.float32)
-        x = raw.x - (shifts if shifts.shape[1] == 1 else shifts[:, batch])
+    def _standardise(self, data: Prepared) -> Prepared:
+        x = data.x - self.centres[:, None]
         length = np.sqrt(np.einsum("vij,vij->vi", x, x))
         scales = np.maximum(self.scales[:, None], length / self.max_length)
-        x *= (raw.present * self.lengths[:, None] / scales)[..., None]
-        if self.batch_names or raw.rest is None:
-            return replace(raw, x=x, rest=None)
-        return replace(raw, x=x, rest=raw.rest / np.square(self.scales)[:, None])
-
-    def _side_by_side(self, raw: Prepared) -> tuple[np.ndarray, np.ndarray]:
-        x = np.hstack([z / scale for z, scale in zip(raw.views, self.scales, strict=True)])
-        return x, np.repeat(raw.present, raw.widths, axis=0).T.astype(np.float32)
-
-    def _by_view(self, joined: np.ndarray) -> np.ndarray:
-        shifts = np.zeros((len(self.scales), len(joined), self.shifts.shape[2]), np.float32)
-        for v, part in enumerate(np.split(joined, np.cumsum(self.widths)[:-1], axis=1)):
-            shifts[v, :, : part.shape[1]] = part * self.scales[v]
-        return shifts
+        x *= (data.present * self.lengths[:, None] / scales)[..., None]
+        return replace(data, x=x, rest=data.rest / np.square(self.scales)[:, None])
 
 
-def _moments(raw: Prepared, batch: np.ndarray, n_batches: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each view's mean in each batch that has enough rows, and its spread about those means."""
-    means = np.full((len(raw.x), n_batches, raw.x.shape[2]), np.nan, np.float32)
-    scales = np.ones(len(raw.x), np.float32)
-    for v, (x, present) in enumerate(zip(raw.x, raw.present, strict=True)):
-        squares = 0.0
-        for b in np.unique(batch[present]):
-            own = x[present & (batch == b)]
-            mean = own.mean(axis=0)
-            squares += float(np.square(own - mean).sum())
-            if n_batches == 1 or len(own) >= batches.MIN_ROWS:
-                means[v, b] = mean
-        scales[v] = np.sqrt(squares / present.sum()) if squares > 1e-10 * present.sum() else 1
-    return means, scales
+def _stack(
+    transforms: Mapping[str, ViewTransform],
+    scores: Mapping[str, Scores],
+    blocks: Mapping[str, Block],
+) -> Prepared:
+    n, widths = len(next(iter(blocks.values())).present), [t.width for t in transforms.values()]
+    x = np.zeros((len(widths), n, max(widths)), np.float32)
+    present, (rest, known) = np.zeros(x.shape[:2], bool), np.zeros((2, *x.shape[:2]), np.float32)
+    for v, name in enumerate(transforms):
+        if name in scores:
+            present[v] = blocks[name].present
+            rows = slice(None) if len(scores[name].x) == n else present[v]
+            x[v, rows, : widths[v]], rest[v, rows], known[v, rows] = scores[name]
+    return Prepared(x, present, widths, rest, known)
+
+
+def _aligned(
+    data: Prepared, is_usual: np.ndarray, batches: Batches
+) -> tuple[tuple[Correction, ...], Prepared]:
+    """Each grouping's correction, fitted on what those before it leave, and what is left."""
+    corrections = []
+    for column, names, codes in zip(batches.columns, batches.names, batches.codes.T, strict=True):
+        corrections.append(Correction.fit(column, data.only(is_usual), codes, names))
+        data = corrections[-1](data, codes)
+    return tuple(corrections), data
+
+
+def _moved_groups(corrections: tuple[Correction, ...], batches: Batches) -> np.ndarray:
+    """A number for each batch that has an effect, in the finest grouping with any; else 0."""
+    groups = np.zeros(len(batches.codes), int)
+    for correction, codes in zip(corrections, batches.codes.T, strict=True):
+        is_moved = np.array([not effect.is_none for effect in correction.effects.values()])
+        groups = (is_moved.cumsum() * is_moved)[codes] if is_moved.any() else groups
+    return groups
+
+
+def _moments(data: Prepared) -> tuple[np.ndarray, np.ndarray]:
+    """Each view's mean, and its spread about that."""
+    means = np.array([x[has].mean(axis=0) for x, has in zip(data.x, data.present, strict=True)])
+    squares = (np.square(data.x - means[:, None]).sum(axis=2) * data.present).sum(1, float)
+    squares /= data.present.sum(axis=1)
+    return means, np.sqrt(np.where(squares > 1e-10, squares, 1)).astype(np.float32)

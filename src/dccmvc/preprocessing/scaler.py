@@ -57,24 +57,29 @@ class Scaler:
         is_sparse = m.is_thin(x) and not kind.offset
         x = m.to_sparse(x) if is_sparse else m.dense(x)
         fill = np.zeros(width) if kind.columns == "idf" else m.column_means(x)
+        gaps = m.gaps(x)
         x, curve = m.to_float(m.fill_gaps(x, fill)), curve_for(kind, x)
         level = (float(np.median(x.sum(axis=1))) or 1.0) if curve == "total" else 1.0
         self = cls(curve, fill, np.zeros(width), np.ones(width), is_sparse, kind.is_bag, level)
         if kind.columns == "each":
-            return self._fit_mixed(x, schema or Schema("", width))
+            return self._fit_mixed(x, schema or Schema("", width), gaps)
         if kind.is_bag:
-            weight = _idf(x) if kind.columns == "idf" else self.weight
+            weight = (
+                _idf(x, 0 if gaps is None else gaps.sum(axis=0))
+                if kind.columns == "idf"
+                else self.weight
+            )
             if kind.variable and np.count_nonzero(weight) > VARIABLE_GENES:
-                weight = weight * _variable_genes(self._bend(x), weight > 0)
+                weight = weight * _variable_genes(m.with_gaps(self._bend(x), gaps), weight > 0)
             probe = m.scale_columns(self._bend(x[m.spaced(n, 128)]), weight)
             return replace(self, weight=weight, length=float(np.median(m.row_norms(probe))))
-        x = self._bend(x)
+        x = m.with_gaps(self._bend(x), gaps)
         means, spread = _spread(x)
         if kind.offset:
             used = np.count_nonzero(spread)
             offset = (spread > 0) * used / (used**2 + OFFSET_COLUMNS**2)
             self = replace(self, offset=offset, level=float(means @ offset))
-            means, levelled = _spread(x - (x @ offset)[:, None])
+            means, levelled = _spread(x - (m.fill_gaps(x, means) @ offset)[:, None])
             spread = levelled * (spread > 0)
         power = {"standardise": 1, "soften": 0.5, "keep": 0}[kind.columns]
         weight = m.reciprocal(spread**power * spread.max() ** (1 - power)) * (spread > 0)
@@ -111,7 +116,7 @@ class Scaler:
             return curved
         return m.scale_columns(curved, self.bent) + m.scale_columns(x, ~self.bent)
 
-    def _fit_mixed(self, x: Matrix, schema: Schema) -> Scaler:
+    def _fit_mixed(self, x: Matrix, schema: Schema, gaps: Matrix | None) -> Scaler:
         """Each number and each two-level category gets a variance of 1, as in the factor analysis
         of mixed data. A text is spread over many words, so its leading component is matched to
         that of the other columns instead.
@@ -125,7 +130,7 @@ class Scaler:
         for columns in texts:
             bent[columns] = True
         self = replace(self, bent=bent)
-        means, spread = _spread(x_bent := self._bend(x))
+        means, spread = _spread(m.with_gaps(x_bent := self._bend(x), gaps))
         weight = m.reciprocal(spread)
         for columns in categories:
             weight[columns] = (spread[columns] > 0) / np.sqrt(means[columns].clip(RARE_LEVEL))
@@ -179,15 +184,16 @@ def is_raw(x: Matrix) -> bool:
 
 
 def _spread(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and deviation; 0 for a constant column."""
-    means, ranges = m.column_means(x), np.ptp(m.column_bounds(x), axis=0)
+    """Each column's mean and deviation over its known cells; 0 for a constant column."""
+    means = m.column_means(x)
+    ranges = np.ptp(m.column_bounds(m.fill_gaps(x, means)), axis=0)
     spread = np.maximum(m.column_deviations(x, means), ranges / MAX_SPAN)
     return means, spread * (ranges > 1e-13 * np.abs(means))
 
 
-def _idf(x: Matrix) -> np.ndarray:
+def _idf(x: Matrix, missing: np.ndarray | int = 0) -> np.ndarray:
     rows = (x != 0).sum(axis=0)
-    return (1 + np.log((1 + x.shape[0]) / (1 + rows))) * (rows > 1)
+    return (1 + np.log((1 + x.shape[0] - missing) / (1 + rows))) * (rows > 1)
 
 
 def _lead(x: Matrix) -> float:

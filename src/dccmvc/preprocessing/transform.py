@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from dccmvc import matrices as m
 from dccmvc.kinds import KINDS
+from dccmvc.preprocessing.gaps import FAIRNESS, Factors
 from dccmvc.preprocessing.pca import principal_axes, signal_shares
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Matrix, Schema
 
-Scores = tuple[np.ndarray, np.ndarray]  # of some rows, and the squared length of each one's rest
+FILL_ROUNDS = 5  # at most, of filling the gaps and fitting the axes again
+FEW_GAPS = 0.02  # the share of a column's cells that such a round is not worth
+
+
+class Scores(NamedTuple):
+    """Of some rows, with what ``Prepared`` holds as ``rest`` and ``known``."""
+
+    x: np.ndarray
+    rest: np.ndarray | float = 0
+    known: np.ndarray | float = 1
 
 
 @dataclass(frozen=True)
@@ -26,6 +38,8 @@ class ViewTransform:
         mean: The mean scaled row.
         length: For a bag, the usual length of a row's scores before they are scaled to 1.
         retained: The share of the scaled columns' variance that the scores keep.
+        variances: As in ``Factors``, like ``noise``. With None, a gap gets its column's mean.
+        blend: What ``Factors.blend`` gave, if the fitted rows had gaps.
     """
 
     kind: str
@@ -35,6 +49,9 @@ class ViewTransform:
     mean: np.ndarray | None = None
     length: float = 1.0
     retained: float = 1.0
+    variances: np.ndarray | None = None
+    noise: float = 1.0
+    blend: np.ndarray | None = None
 
     @classmethod
     def fit(
@@ -42,33 +59,47 @@ class ViewTransform:
         x: Matrix,
         kind: str,
         components: int | None,
-        groups: np.ndarray,
+        groups: np.ndarray | None = None,
         schema: Schema | None = None,
     ) -> tuple[ViewTransform, Scores]:
         """Fit on some rows, and return their scores too. No axis is spent on ``groups``' means."""
         scaler = Scaler.fit(x, KINDS[kind], schema)
-        scaled, steps = scaler(x), KINDS[kind].steps(scaler.curve)
+        self, scaled = cls(kind, KINDS[kind].steps(scaler.curve), scaler), scaler(x)
         if components is None:
-            return cls(kind, steps, scaler), (m.dense(scaled), np.zeros(x.shape[0], np.float32))
-        axes = principal_axes(scaled, components, groups)
-        mean = m.column_means(scaled).astype(np.float32)
-        scores = scaled @ axes - mean @ axes
-        variances = scores.var(axis=0, dtype=float)
-        total = np.square(m.row_norms(scaled)).mean(dtype=float) - mean @ mean
-        shares = signal_shares(variances, total, x.shape[0], int((scaler.weight > 0).sum()))
-        shares = shares.astype(np.float32)
-        kept = ~_follows_depth(scores, scaled, KINDS[kind].depth_match)
-        steps += ", drop depth" * (not kept.all())
-        axes, scores = (axes * shares)[:, kept], (scores * shares)[:, kept]
-        length = float(np.median(m.row_norms(scores)))
-        retained = min(1.0, float(variances[kept].sum() / max(total, 1e-12)))
-        steps += f", {axes.shape[1]} principal components"
-        self = cls(kind, steps, scaler, axes, mean, length, retained)
-        return self, (self._finish(scores), self._rest(scaled, scores))
+            return self, self.scores(x)
+        if (gaps := m.gaps(x)) is None:
+            self, scores = self._with_axes(scaled, components, groups)
+            return self, self._finish(scaled, scores, 1)
+        holed = m.with_gaps(scaled, gaps, scaler.weight > 0)
+        scaled = m.fill_gaps(holed, m.column_means(holed).astype(np.float32))
+        most = np.quantile(gaps.sum(axis=0) / x.shape[0], 0.9).clip(FEW_GAPS, 0.9)
+        for _ in range(min(FILL_ROUNDS, int(np.log(FEW_GAPS) / np.log(most)) - 1)):
+            scaled = self._with_axes(scaled, components, groups)[0]._factors.fill(holed)
+        self = self._with_axes(scaled, components, groups)[0]
+        lengths = m.row_norms(np.asarray(self.axes).T)
+        self = replace(self, blend=self._factors.blend(holed) * lengths / lengths[:, None])
+        return self, self.scores(x)
 
     @property
     def width(self) -> int:
         return len(self.scaler.weight) if self.axes is None else self.axes.shape[1]
+
+    @property
+    def coverage(self) -> float:
+        """The share of the fitted rows that know the direction which is known best."""
+        if self.blend is None:
+            return 1.0
+        return float(np.linalg.eigvals(self.blend).real.max() ** (1 / FAIRNESS))
+
+    @cached_property
+    def importance(self) -> np.ndarray:
+        """Each column's share in the variance of the scores."""
+        if self.axes is None:
+            parts = (self.scaler.weight > 0) * 1.0
+        else:
+            squares = np.square(self.axes if self.blend is None else self.axes @ self.blend)
+            parts = squares.sum(axis=1) if self.variances is None else squares @ self.variances
+        return (parts + 1e-30) / (parts + 1e-30).sum()
 
     def signal(self, scores: np.ndarray) -> float:
         """The share of these scores' variance, before it was shrunk, that is not noise."""
@@ -77,18 +108,18 @@ class ViewTransform:
         return float(variances.sum() / (variances / factors).sum())
 
     def __call__(self, x: Matrix) -> np.ndarray:
-        return self.with_rest(x)[0]
+        return self.scores(x).x
 
-    def with_rest(self, x: Matrix) -> Scores:
-        """The rows' scores, and the squared length of what the scores leave out of each.
-
-        For a bag, that is in units of the scores' usual length, as the scores are.
-        """
+    def scores(self, x: Matrix) -> Scores:
+        """For a bag, ``rest`` is in units of the scores' usual length, as the scores are."""
         scaled = self.scaler(x)
         if self.axes is None or self.mean is None:
-            return m.dense(scaled), np.zeros(x.shape[0], np.float32)
-        scores = scaled @ self.axes - self.mean @ self.axes
-        return self._finish(scores), self._rest(scaled, scores)
+            return Scores(m.dense(scaled))
+        known: np.ndarray | float = 1
+        if self.variances is not None and (gaps := m.gaps(x)) is not None:
+            scaled = self._factors.fill(m.with_gaps(scaled, gaps, self.scaler.weight > 0))
+            known = (1 - gaps @ self.importance).clip(1e-3)
+        return self._finish(scaled, scaled @ self.axes - self.mean @ self.axes, known)
 
     def invert(self, scores: np.ndarray) -> np.ndarray:
         """Rows in the input's units that have these scores."""
@@ -97,14 +128,47 @@ class ViewTransform:
             scores = scores * (self.length if self.scaler.is_bag else 1) @ inverse.T + self.mean
         return self.scaler.invert(scores)
 
-    def _rest(self, scaled: Matrix, scores: np.ndarray) -> np.ndarray:
+    def _with_axes(
+        self, scaled: Matrix, components: int, groups: np.ndarray | None
+    ) -> tuple[ViewTransform, np.ndarray]:
+        axes = principal_axes(scaled, components, groups)
+        mean = m.column_means(scaled).astype(np.float32)
+        scores = scaled @ axes - mean @ axes
+        variances = scores.var(axis=0, dtype=float)
+        total = np.square(m.row_norms(scaled)).mean(dtype=float) - mean @ mean
+        n, width = scaled.shape[0], int((self.scaler.weight > 0).sum())
+        shares = signal_shares(variances, total, n, width).astype(np.float32)
+        kept = ~_follows_depth(scores, scaled, KINDS[self.kind].depth_match)
+        axes, scores = (axes * shares)[:, kept], (scores * shares)[:, kept]
+        left = (total - variances.sum()) / max(width - len(variances), 1)
+        least = min(0.5, 0.05 + width / n) * total / max(width, 1)
+        return replace(
+            self,
+            steps=f"{self.steps}{', drop depth' * (not kept.all())}, {kept.sum()} principal "
+            "components",
+            axes=axes,
+            mean=mean,
+            length=float(np.median(m.row_norms(scores))),
+            retained=min(1.0, float(variances[kept].sum() / max(total, 1e-12))),
+            variances=(variances * shares)[kept],
+            noise=float(max(left, least, 1e-12)),
+        ), scores
+
+    @cached_property
+    def _factors(self) -> Factors:
+        scaler, axes, mean = self.scaler, np.asarray(self.axes), np.asarray(self.mean)
+        level = mean if scaler.is_bag else None if scaler.offset is None else scaler.weight
+        level = None if level is None else level.astype(np.float32)
+        variances = np.asarray(self.variances)
+        return Factors(m.unit_rows(axes.T).T, mean, variances, self.noise, level, scaler.is_bag)
+
+    def _finish(self, scaled: Matrix, scores: np.ndarray, known: np.ndarray | float) -> Scores:
         mean = np.asarray(self.mean)
         whole = np.square(m.row_norms(scaled)) - 2 * (scaled @ mean) + mean @ mean
         unit = max(self.length, 1e-6) if self.scaler.is_bag else 1
-        return np.nan_to_num(whole - np.square(m.row_norms(scores))).clip(0) / unit**2
-
-    def _finish(self, scores: np.ndarray) -> np.ndarray:
-        return m.unit_rows(scores) if self.scaler.is_bag else scores
+        rest = np.nan_to_num(whole - np.square(m.row_norms(scores))).clip(0) * known / unit**2
+        scores = scores if self.blend is None else scores @ self.blend
+        return Scores(m.unit_rows(scores) if self.scaler.is_bag else scores, rest, known)
 
 
 def _follows_depth(scores: np.ndarray, scaled: Matrix, least: float | None) -> np.ndarray:

@@ -13,6 +13,7 @@ from dccmvc.io import Dataset
 from dccmvc.report.positions import lay_out
 from dccmvc.report.rows import as_dataset, sample_rows
 from dccmvc.summary import summarise
+from dccmvc.views import Batch, take_batches
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -52,7 +53,7 @@ class Findings:
 
 
 def gather(
-    model: DCCMVC, data: Any, *, truth: ArrayLike | None = None, batch: ArrayLike | None = None
+    model: DCCMVC, data: Any, *, truth: ArrayLike | None = None, batch: Batch = None
 ) -> Findings:
     """Describe a model and the data that it was fitted on.
 
@@ -68,7 +69,7 @@ def gather(
     k = model.n_clusters_
     rows = sample_rows(model.labels_, dataset.views.cells_per_row)
     views = dataset.views if len(rows) == dataset.views.n_rows else dataset.views.subset(rows)
-    own = None if dataset.batch is None else dataset.batch[rows]
+    own = take_batches(dataset.batch, rows)
 
     samples = model.diagnose(views, batch=own).set_axis(model.sample_ids_[rows])
     samples[["x", "y"]] = lay_out(

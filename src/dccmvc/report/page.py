@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 from dccmvc.io import replacing
 from dccmvc.report import figures, style
 from dccmvc.report.findings import SURE_FROM, Findings, gather
+from dccmvc.views import Batch
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -35,7 +36,7 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     truth: ArrayLike | None = None,
-    batch: ArrayLike | None = None,
+    batch: Batch = None,
     command: Sequence[str] = (),
 ) -> None:
     """Write one offline HTML page about a fit, whole or not at all.

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.errors import InputError
 from dccmvc.io import Dataset, Reading
-from dccmvc.views import Rows, by_sample
+from dccmvc.views import Batch, Rows, batch_values, by_sample
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -22,9 +22,7 @@ MAX_CELLS = 2**25
 CLUSTER_ROWS = 50
 
 
-def as_dataset(
-    model: DCCMVC, data: Any, truth: ArrayLike | None, batch: ArrayLike | None
-) -> Dataset:
+def as_dataset(model: DCCMVC, data: Any, truth: ArrayLike | None, batch: Batch) -> Dataset:
     """The data as a ``Dataset``, checked to hold the fitted samples and views."""
     check_is_fitted(model)
     if not hasattr(model, "sample_ids_"):
@@ -52,7 +50,7 @@ def as_dataset(
     if truth is not None:
         data = replace(data, truth=by_sample("truth", truth, rows), truth_source="memory")
     if batch is not None:
-        data = replace(data, batch=by_sample("batch", batch, rows), batch_source="memory")
+        data = replace(data, batch=batch_values(batch, rows), batch_source="memory")
     return replace(data, views=data.views.in_known_order())
 
 

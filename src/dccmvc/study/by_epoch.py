@@ -16,6 +16,7 @@ from dccmvc.errors import DataWarning, examples
 from dccmvc.study import plots
 from dccmvc.study.result import Study
 from dccmvc.study.trials import SCORES, SEEDS, Trials, summary, whole_numbers
+from dccmvc.views import Batch
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Progress
@@ -31,7 +32,7 @@ def convergence(
     *,
     epochs: Iterable[int] | None = None,
     seeds: Iterable[int] = SEEDS,
-    batch: ArrayLike | None = None,
+    batch: Batch = None,
     callbacks: Sequence[Callback] = (),
 ) -> Study:
     """Losses and scores by epoch (Figure 9), and t-SNE of the first seed's fit (Figure 10).

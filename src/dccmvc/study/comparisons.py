@@ -15,6 +15,7 @@ from dccmvc.errors import InputError
 from dccmvc.study import plots
 from dccmvc.study.result import Study
 from dccmvc.study.trials import SEEDS, Trials, summary
+from dccmvc.views import Batch
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC
@@ -32,7 +33,7 @@ def scores(
     *,
     by_views: bool = False,
     seeds: Iterable[int] = SEEDS,
-    batch: ArrayLike | None = None,
+    batch: Batch = None,
     callbacks: Sequence[Callback] = (),
 ) -> Study:
     """ACC, NMI and purity over seeds (Tables 2 and 3).
@@ -57,7 +58,7 @@ def ablation(
     truth: ArrayLike | None,
     *,
     seeds: Iterable[int] = SEEDS,
-    batch: ArrayLike | None = None,
+    batch: Batch = None,
     callbacks: Sequence[Callback] = (),
 ) -> Study:
     """The six combinations of loss terms in Table 4. The arguments are those of ``scores``.
@@ -77,7 +78,7 @@ def sensitivity(
     *,
     factors: Iterable[float] = FACTORS,
     seeds: Iterable[int] = SEEDS,
-    batch: ArrayLike | None = None,
+    batch: Batch = None,
     callbacks: Sequence[Callback] = (),
 ) -> Study:
     """Scores by α, and over the β × γ grid (Figures 7 and 8).

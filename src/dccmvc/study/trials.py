@@ -14,7 +14,7 @@ from sklearn.base import clone
 
 from dccmvc import metrics
 from dccmvc.errors import InputError, option
-from dccmvc.views import Views, as_views, by_sample
+from dccmvc.views import Batch, Views, as_views, batch_values, by_sample, take_batches
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Progress
@@ -33,14 +33,14 @@ class Trials:
         X: Any,
         truth: ArrayLike | None,
         seeds: Iterable[int],
-        batch: ArrayLike | None,
+        batch: Batch,
         callbacks: Sequence[Callback],
     ) -> None:
         self.model, self.callbacks = model, callbacks
         self.seeds = whole_numbers("seeds", seeds, 0)
         self.views = as_views(X, groups=model.views)
         self.truth = None if truth is None else by_sample("truth", truth, self.views.rows)
-        self.batch = None if batch is None else by_sample("batch", batch, self.views.rows)
+        self.batch = None if batch is None else batch_values(batch, self.views.rows)
         if self.truth is not None and pd.isna(self.truth).all():
             raise InputError("No row has a true label, so there is nothing to score.")
 
@@ -64,7 +64,7 @@ class Trials:
             for key in ("kinds", "view_weights"):
                 changes[key] = _of_first(getattr(self.model, key), list(views))
         model = clone(self.model).set_params(views=None, random_state=seed, **changes)
-        batch = None if self.batch is None else self.batch[order]
+        batch = take_batches(self.batch, order)
         return model.fit(views, batch=batch, callbacks=[watch, *self.callbacks])
 
     def run(self, **changes: Any) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,10 +26,15 @@ class TrainedNetwork:
 
     Attributes:
         softness: What ``log q(s)`` is divided by, since views are not independent witnesses.
+        fairness: For each view, a further factor on its weight in the embedding. It is small for a
+            view that many rows lack, as those would otherwise lie apart for that alone.
+        shows_code: Whether the embedding ends in ``√q(s)``, which draws the clusters apart.
     """
 
     network: Network
     softness: Softness = field(default_factory=Softness)
+    fairness: Sequence[float] = (1.0,)
+    shows_code: bool = True
 
     @property
     def n_clusters(self) -> int:
@@ -46,7 +51,7 @@ class TrainedNetwork:
     @property
     def embedding_width(self) -> int:
         a = self.architecture
-        return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters
+        return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters * self.shows_code
 
     @property
     def shared_width(self) -> int:
@@ -63,7 +68,7 @@ class TrainedNetwork:
         def run(x: Tensor, mask: Tensor) -> Tensor:
             return self._posterior(self.network.encoder(x), mask)
 
-        return self._by_block(run, data.x, data.present)
+        return self._by_block(run, data.x, data.known)
 
     def calibrated(self, data: Prepared, walk: Matrix) -> Softness:
         """The softness that suits these rows, whose neighbours are in ``walk``."""
@@ -73,7 +78,7 @@ class TrainedNetwork:
             return network.joint(network.shared(network.encoder(x)), mask)
 
         def joint(rows: np.ndarray, mask: np.ndarray) -> np.ndarray:
-            return self._by_block(run, data.x[:, rows], mask)
+            return self._by_block(run, data.x[:, rows], mask * data.known[:, rows])
 
         return calibrate(joint, data.present, network.view_weights.cpu(), walk)
 
@@ -108,27 +113,29 @@ class TrainedNetwork:
             logits = torch.baddbmm(shift[:, None], self.network.encoder(x), own)
             return (logits * (mask * self.network.view_weights[:, None])[..., None]).sum(0)
 
-        return self._by_block(run, data.x, data.present)
+        return self._by_block(run, data.x, data.known)
 
     def view_points(self, data: Prepared) -> np.ndarray:
         """Each view's point in the continuous shared space, ``(V, rows, E)``."""
         return self._by_block(lambda x: self._points(self.network.encoder(x)), data.x)
 
     def embedding(self, data: Prepared) -> np.ndarray:
-        """The views' mean point in the continuous shared space, beside ``√q(s)``.
+        """The views' mean point in the continuous shared space, and ``√q(s)`` if it is shown.
 
         A network without that space gives the views' private codes in its place.
         """
         network = self.network
 
         def run(x: Tensor, mask: Tensor) -> Tensor:
-            hidden, weights = network.encoder(x), (mask * network.view_weights[:, None])[..., None]
-            points = self._points(hidden) * weights
+            hidden = network.encoder(x)
+            weights = mask * (network.view_weights * mask.new_tensor(self.fairness))[:, None]
+            points = self._points(hidden) * weights[..., None]
             is_shared = network.architecture.embedding_size > 0
             point = points.sum(0) if is_shared else points.transpose(0, 1).flatten(1)
-            return torch.cat([normalize(point), self._posterior(hidden, mask).sqrt().float()], 1)
+            code = [self._posterior(hidden, mask).sqrt().float()] if self.shows_code else []
+            return torch.cat([normalize(point), *code], 1)
 
-        return self._by_block(run, data.x, data.present)
+        return self._by_block(run, data.x, data.known)
 
     def to(self, device: torch.device) -> TrainedNetwork:
         if self.device == device:
@@ -137,7 +144,13 @@ class TrainedNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies travel as plain arrays, so a Dask worker without a GPU can take one."""
-        return self.build, (self.architecture, self.weights, self.softness)
+        return self.build, (
+            self.architecture,
+            self.weights,
+            self.softness,
+            self.fairness,
+            self.shows_code,
+        )
 
     @property
     def architecture(self) -> Architecture:
@@ -149,11 +162,16 @@ class TrainedNetwork:
 
     @classmethod
     def build(
-        cls, architecture: Architecture, weights: dict[str, np.ndarray], softness: Softness
+        cls,
+        architecture: Architecture,
+        weights: dict[str, np.ndarray],
+        softness: Softness,
+        fairness: Sequence[float],
+        shows_code: bool,
     ) -> TrainedNetwork:
         network = Network(architecture)
         network.load_state_dict({name: torch.tensor(own) for name, own in weights.items()})
-        return cls(network, softness)
+        return cls(network, softness, fairness, shows_code)
 
     def _points(self, hidden: Tensor) -> Tensor:
         if self.architecture.embedding_size:

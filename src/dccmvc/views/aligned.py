@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 
 from dccmvc.errors import DataWarning, InputError, examples
+from dccmvc.views.links import loosest
 from dccmvc.views.matching import Rows, match_rows
 from dccmvc.views.schema import Schema
 from dccmvc.views.view import CHUNK_CELLS, Block, View
 
 CHUNK_ROWS = 16_384
-MIN_OVERLAP = 0.05  # of the smaller side's IDs; below it, the IDs are taken to be spelled apart
 MANY_ZERO_ROWS = 0.05  # of the rows that a view has
 
 
@@ -198,23 +198,16 @@ class Views(Mapping[str, View]):
         return Survey(list(self), present, cells, zeros)
 
     def _check_overlap(self) -> None:
-        """Grow a group of linked views from the first; refuse if one stays outside."""
         listed = {name: self.positions(name, np.arange(self.n_rows)) >= 0 for name in self}
-        first = next(iter(self))
-        linked = listed.pop(first)
-        while listed:
-            shared = {name: int((has & linked).sum()) for name, has in listed.items()}
-            share = {n: shared[n] / min(listed[n].sum(), linked.sum()) for n in listed}
-            name = max(share, key=share.__getitem__)
-            if share[name] < MIN_OVERLAP:
-                theirs, ours = (np.asarray(self[n].ids) for n in (name, first))
-                raise InputError(
-                    f"View {name!r} has only {shared[name]} of its {len(theirs)} IDs in common "
-                    f"with the other views. Its IDs look like {examples(theirs)}; those of "
-                    f"{first!r} like {examples(ours)}. Spell the IDs alike, as the same type, "
-                    "and check that samples are in rows."
-                )
-            linked = linked | listed.pop(name)
+        if loose := loosest(listed, 0):
+            name, shared, (first, *_) = loose
+            theirs, ours = (np.asarray(self[n].ids) for n in (name, first))
+            raise InputError(
+                f"View {name!r} has only {shared} of its {len(theirs)} IDs in common "
+                f"with the other views. Its IDs look like {examples(theirs)}; those of "
+                f"{first!r} like {examples(ours)}. Spell the IDs alike, as the same type, "
+                "and check that samples are in rows."
+            )
 
 
 def _identified(views: list[View]) -> list[View]:

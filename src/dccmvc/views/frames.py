@@ -24,7 +24,7 @@ from dccmvc.views.roles import (
     may_be_left_out,
     numbers_rows,
 )
-from dccmvc.views.schema import Schema, features, lacking
+from dccmvc.views.schema import Schema, features
 from dccmvc.views.view import View
 
 LISTED = 8  # of the columns that a warning is about
@@ -56,10 +56,11 @@ def frame_view(
     used = np.ones(len(labels), bool)
     is_plain = used.copy() if whole else np.array([numeric[dtype] for dtype in dtypes])
     if fitted and fitted.columns and (has_names or fitted.is_mixed):
-        wanted, own = features(fitted), set(labels)
-        if absent := [label for label in wanted if label not in own]:
-            raise lacking(fitted, absent)
-        used = pd.Index(labels).isin(wanted)
+        if not (used := pd.Index(labels).isin(wanted := features(fitted))).any():
+            raise InputError(
+                f"View {fitted.name!r} lacks all {len(wanted):,} of the columns that the model was "
+                f"fitted on, such as {examples(wanted)}. Its own are {examples(labels)}."
+            )
         is_plain &= used & ~pd.Index(labels).isin(list(fitted.encoded))
     plain = np.flatnonzero(is_plain)
     values = whole.data if whole and is_plain.all() else _numbers(frame.iloc[:, plain])

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from dccmvc.errors import InputError, examples
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -52,10 +50,3 @@ def features(schema: Schema) -> list[str]:
     """The table columns that a view was made from."""
     source = {column: name for name, own in schema.encoded.items() for column in own}
     return list(dict.fromkeys(source.get(column, column) for column in schema.columns or ()))
-
-
-def lacking(schema: Schema, absent: list[str]) -> InputError:
-    return InputError(
-        f"View {schema.name!r} lacks {len(absent)} of the columns that the model was "
-        f"fitted on: {examples(absent)}. Add them; their cells may be empty."
-    )

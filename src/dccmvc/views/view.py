@@ -13,7 +13,7 @@ from dccmvc.errors import InputError, examples
 from dccmvc.kinds import KINDS
 from dccmvc.matrices import Matrix, dense
 from dccmvc.views.mixed import MixedRows, join
-from dccmvc.views.schema import Schema, features, lacking
+from dccmvc.views.schema import Schema, features
 from dccmvc.views.words import Words
 
 CHUNK_CELLS = 2**22  # cells read at once: 32 MB in float64
@@ -128,11 +128,19 @@ class View:
         names = self.columns and [self.columns[j] for j in columns]
         return replace(self, data=self.data[:, columns] if self.in_memory else lazy, columns=names)
 
+    def lacking(self, schema: Schema) -> np.ndarray:
+        """Marks the columns of a fitted view that this one has nothing for."""
+        if self.columns is None or schema.columns is None or self.columns == schema.columns:
+            return np.zeros(schema.width, bool)
+        own = {*self.columns, *(() if self.words is None else self.words)}
+        own |= {column for name in own & schema.encoded.keys() for column in schema.encoded[name]}
+        return np.array([column not in own for column in schema.columns])
+
     def conform(self, schema: Schema) -> View:
         """This view with the columns of a fitted one, in its order.
 
-        A level that the fit did not see sets none of its column's flags, and a new word counts
-        for nothing.
+        A column that it lacks is all NaN. A level that the fit did not see sets none of its
+        column's flags, and a new word counts for nothing.
         """
         if self.columns is None or schema.columns is None or self.columns == schema.columns:
             if self.shape[1] != schema.width:
@@ -143,15 +151,12 @@ class View:
             return replace(self, name=schema.name)
         where = {name: j for j, name in enumerate(_numbered(self.columns))}
         wanted = _numbered(schema.columns)
-        absent = [key[0] for key in wanted if key not in where]
-        if absent and schema.is_mixed:
+        if schema.is_mixed and not where.keys() >= set(wanted):
             return self._encoded_as(schema)
-        if absent:
-            raise lacking(schema, absent)
         return replace(
             self,
             name=schema.name,
-            data=_Columns(self, np.array([where[key] for key in wanted])),
+            data=_Columns(self, np.array([where.get(key, -1) for key in wanted])),
             columns=schema.columns,
             categories=schema.categories,
             texts=schema.texts,
@@ -162,12 +167,9 @@ class View:
         where = {name: j for j, name in enumerate(self.columns or ())}
         typed = {} if self.words is None else dict(self.words.items())
         order, encoded = features(schema), schema.encoded
-        at_hand = where.keys() | (typed.keys() & encoded.keys())
-        if absent := [name for name in order if name not in at_hand]:
-            raise lacking(schema, absent)
 
         def pick(names: list[str]) -> Any:
-            lazy = _Columns(self, np.array([where[name] for name in names]))
+            lazy = _Columns(self, np.array([where.get(name, -1) for name in names]))
             return dense(lazy[0 : self.shape[0]]) if self.in_memory else lazy
 
         coded = {}
@@ -215,7 +217,7 @@ class View:
 
 @dataclass(frozen=True)
 class _Columns:
-    """A view's columns in another order, picked as rows are read."""
+    """A view's columns in another order, picked as rows are read; -1 gives a column of NaN."""
 
     view: View
     order: np.ndarray
@@ -226,13 +228,18 @@ class _Columns:
 
     @property
     def dtype(self) -> np.dtype:
-        return self.view.data.dtype
+        dtype = self.view.data.dtype
+        return np.result_type(dtype, np.float32) if self.order.min() < 0 else dtype
 
     @property
     def nnz(self) -> int:
-        return self.view.shape[0] * self.view.cells_per_row
+        return self.view.shape[0] * (self.view.cells_per_row + int((self.order < 0).sum()))
 
     def pick(self, values: Matrix) -> Matrix:
+        if self.order.min() < 0:
+            gaps = np.full((values.shape[0], 1), np.nan, self.dtype)
+            is_dense = isinstance(values, np.ndarray)
+            values = np.hstack([values, gaps]) if is_dense else sparse.hstack([values, gaps], "csr")
         return values[:, self.order]
 
     def __getitem__(self, rows: slice) -> Matrix:

@@ -11,6 +11,8 @@ from dccmvc.views import Schema, View
 from dccmvc.views.schema import features
 from dccmvc.views.words import fold
 
+LIKE = 0.1  # the share of a fitted view's columns from which a table may be that view
+
 
 def schemas_in(table: Table, names: set[str], options: Options) -> list[Schema]:
     """The fitted views whose columns a table holds: several if the fit split a wide table.
@@ -26,7 +28,7 @@ def schemas_in(table: Table, names: set[str], options: Options) -> list[Schema]:
     held = [
         s
         for s in options.fitted
-        if s.columns and len(wanted[s.name] & own) >= len(wanted[s.name]) / 2
+        if s.columns and len(wanted[s.name] & own) >= LIKE * len(wanted[s.name])
         if s.name == name or s.name not in names
     ]
     columns = [column for s in held for column in wanted[s.name]]
@@ -98,5 +100,5 @@ def _shared(view: View, schema: Schema) -> float:
 
 def _could_be(view: View, schema: Schema) -> bool:
     if view.columns and schema.columns:
-        return _shared(view, schema) >= 0.5
+        return _shared(view, schema) >= LIKE
     return view.shape[1] == schema.width

@@ -10,8 +10,8 @@ from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Table
 from dccmvc.io.options import Options
 from dccmvc.views import View
-from dccmvc.views.aligned import MIN_OVERLAP
 from dccmvc.views.cells import sort_of, to_texts
+from dccmvc.views.links import MIN_OVERLAP
 from dccmvc.views.names import names_ids, names_labels, names_rows, names_samples
 from dccmvc.views.roles import DISTINCT, FEW, holds_dates, is_prose
 from dccmvc.views.schema import features
