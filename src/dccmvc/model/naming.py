@@ -67,6 +67,8 @@ class Naming:
             rows = rows[m.spaced(len(rows), max(100, len(rows) // len(alone) // 2))]
             parts += [(data[rows].only(data[rows].present & alone[:, None]), codes[rows])]
         x = _inputs(Prepared.join([own for own, _ in parts]), network)
+        sizes = np.ones(x.shape[1], np.float32)
+        sizes[-network.n_clusters :] = CODE_SIZE
         readout = np.zeros((x.shape[1] + 1, len(names)), np.float32)
         if len(names) > 1:
             mean = x.mean(axis=0)
@@ -74,8 +76,8 @@ class Naming:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 warnings.filterwarnings("ignore", "The number of unique classes")
-                regression.fit(x - mean, np.hstack([own for _, own in parts]))
-            weights = regression.coef_.T
+                regression.fit((x - mean) * sizes, np.hstack([own for _, own in parts]))
+            weights = regression.coef_.T * sizes[:, None]
             readout[:, -weights.shape[1] :] = np.vstack(
                 [weights, regression.intercept_ - mean @ weights]
             )
@@ -105,5 +107,5 @@ class Naming:
 
 def _inputs(data: Prepared, network: TrainedNetwork) -> np.ndarray:
     """The prepared views, and the shared code, which spreads a few labels over their clusters."""
-    code = CODE_SIZE * np.sqrt(network.posterior(data))
-    return np.hstack([*data.views, code, data.present.T], dtype=np.float32)
+    code = np.sqrt(network.posterior(data))
+    return np.hstack([*data.views, data.present.T, code], dtype=np.float32)
