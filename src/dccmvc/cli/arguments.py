@@ -43,6 +43,13 @@ _READING = {
     "keep": _many("--keep", "COLUMN", "Use a column that would be left out."),
     "drop": _many("--drop", "COLUMN", "Leave a column out."),
     "id_column": _many("--id-column", "COLUMN", "The column with the IDs; or none."),
+    "layer": _many("--layer", "[VIEW=]LAYER", "Use this layer of an AnnData in place of X."),
+    "raw": _many("--raw", "VIEW", "Use this view's raw in place of X; or all."),
+    "long": _one("--long", "COLUMNS", "A long table's SAMPLE,FEATURE,VALUE[,VIEW]; or none."),
+    "stack": Annotated[
+        bool | None,
+        Option("--stack/--no-stack", help="Files with the same features are more rows."),
+    ],
     "header": Annotated[bool | None, Option("--header/--no-header", help="Tables have a header.")],
     "separator": _one("--separator", "TEXT", "The character between cells; or tab."),
     "decimal": _one("--decimal", "TEXT", "The decimal mark."),
@@ -59,6 +66,10 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         reading = {name: arguments.pop(name) for name in _READING}
         reading["rename"] = pairs("--rename", reading["rename"])
         reading["kinds"] = pairs("--kind", reading["kinds"])
+        layers = [text if "=" in text else f"*={text}" for text in reading["layer"] or ()]
+        reading["layer"] = pairs("--layer", layers)
+        reading["raw"] = "all" in (reading["raw"] or ()) or reading["raw"]
+        reading["long"] = reading["long"] and reading["long"].split(",")
         groups = pairs("--group", reading["groups"])
         reading["groups"] = {name: columns.split(",") for name, columns in groups.items()}
         command(**arguments, reading=reading)

@@ -20,6 +20,8 @@ def as_flags(**own: str) -> AbstractContextManager[None]:
 
     def spell(name: str, value: object) -> str:
         flag = (IRREGULAR | own).get(name, f"--{name.replace('_', '-')}")
+        value = "all" if name == "raw" and value is True else value
+        value = ",".join(value) if isinstance(value, list) else value
         if value is None or value is True:
             return flag
         if value is False:

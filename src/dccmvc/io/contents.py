@@ -22,12 +22,14 @@ class Origin:
     Attributes:
         found: It is one of several in a file or folder, and was not passed by itself.
         held_back: Why it is left out unless the user selects it.
+        source: The name of its samples, where the format says that other sources are more rows.
     """
 
     path: Path
     part: str | None = None
     found: bool = False
     held_back: str | None = None
+    source: str | None = None
     transposed: bool = False
     notes: list[str] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)

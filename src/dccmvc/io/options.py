@@ -7,13 +7,16 @@ from dccmvc.errors import InputError, option
 from dccmvc.io.guards import SMALL, is_large
 from dccmvc.views import Schema
 
+EVERY = "*"
+
 
 @dataclass(frozen=True)
 class Options:
     """The options of ``read_dataset``, which describes them.
 
     ``annotations`` holds the names of the columns that ``truth`` and ``batch`` point to, and
-    ``total_size`` the bytes of all the inputs.
+    ``total_size`` the bytes of all the inputs. In ``layer`` and ``raw``, ``EVERY`` stands for
+    all views.
     """
 
     select: Sequence[str] = ()
@@ -28,6 +31,10 @@ class Options:
     decimal: str | None = None
     encoding: str | None = None
     missing: Sequence[str] = ()
+    layer: Mapping[str, str] = field(default_factory=dict)
+    raw: Sequence[str] = ()
+    long: Sequence[str] = ()
+    stack: bool | None = None
     stream: bool | None = None
     total_size: int = 0
     fitted: Sequence[Schema] = ()

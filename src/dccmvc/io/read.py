@@ -14,7 +14,7 @@ from dccmvc.io.assembly.parts import arrange, choose
 from dccmvc.io.contents import Annotation, Contents, Part
 from dccmvc.io.dataset import Dataset, Reading
 from dccmvc.io.formats.registry import read_path
-from dccmvc.io.options import Options
+from dccmvc.io.options import EVERY, Options
 from dccmvc.io.tables.identifiers import check_spelling
 from dccmvc.views import Schema, Views
 from dccmvc.views.batches import BatchValues
@@ -46,6 +46,10 @@ def read_dataset(
     decimal: str | None = None,
     encoding: str | None = None,
     missing: Names = (),
+    layer: str | Mapping[str, str] | None = None,
+    raw: bool | Names = False,
+    long: Names = (),
+    stack: bool | None = None,
     stream: bool | None = None,
     fitted: Sequence[Schema] | None = None,
 ) -> Dataset:
@@ -69,6 +73,12 @@ def read_dataset(
         header: Whether text tables and sheets have a header. Detected when None, as are the
             ``separator``, the ``decimal`` mark and the ``encoding``.
         missing: More spellings of a missing value, such as ``"-999"``.
+        layer: The layer of an AnnData or MuData to use in place of ``X``, or one by view's name.
+        raw: Use their ``raw`` instead: for all views, or the named ones.
+        long: The columns of a long table that hold the sample, the feature, the value and perhaps
+            the view; ``"none"`` for no table to be read as one.
+        stack: Whether inputs with the same features are more rows, or else more views. By default
+            their IDs tell.
         stream: Leave values on disk where the format allows. By default, large inputs do.
         fitted: A saved model's views, when the files hold new rows for it.
 
@@ -96,6 +106,10 @@ def read_dataset(
         decimal=decimal,
         encoding=encoding,
         missing=[str(text) for text in _each(missing)],
+        layer={EVERY: layer} if isinstance(layer, str) else layer or {},
+        raw=[EVERY] if raw is True else _each(raw or None),
+        long=_each(long),
+        stack=stack,
         stream=stream,
         total_size=sum(map(_size, files)),
         fitted=fitted or (),
