@@ -1,6 +1,7 @@
 """Cut one 2-D table into views, by the column groups that ``views=`` names."""
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,19 @@ from scipy import sparse
 
 from dccmvc.errors import InputError, examples
 from dccmvc.views.backends import to_pandas
+from dccmvc.views.words import fold
+
+
+def matching(labels: list[str], pattern: str) -> list[int]:
+    """The columns that a name, a ``FIRST:LAST`` range or a wildcard pattern stands for."""
+    if pattern in labels:
+        return [j for j, label in enumerate(labels) if label == pattern]
+    folded = [fold(label) for label in labels]
+    first, _, last = map(fold, pattern.partition(":"))
+    if last and first in folded and last in folded:
+        return list(range(folded.index(first), folded.index(last) + 1))
+    pattern = fold(pattern)
+    return [j for j, label in enumerate(folded) if label == pattern or fnmatchcase(label, pattern)]
 
 
 def column_groups(groups: Any) -> dict[str, Any] | None:

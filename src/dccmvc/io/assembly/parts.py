@@ -9,9 +9,10 @@ from dccmvc.io.assembly.saved_model import name_as_fitted, schemas_in
 from dccmvc.io.contents import Contents, Part, Table, stem
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options
-from dccmvc.io.tables.columns import matching, table_parts, why_annotations
+from dccmvc.io.tables.columns import table_parts, why_annotations
 from dccmvc.io.tables.header import restore_gaps
 from dccmvc.io.tables.identifiers import lies_sideways, take_ids, turn
+from dccmvc.views.groups import matching
 from dccmvc.views.words import fold
 
 

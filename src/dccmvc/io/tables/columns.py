@@ -1,7 +1,6 @@
 """Turn a table's columns into views, by the user's options and the rule in ``views.roles``."""
 
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
 
 import numpy as np
@@ -12,6 +11,7 @@ from dccmvc.io.options import Options
 from dccmvc.io.tables.identifiers import SAMPLE, check_ids
 from dccmvc.views import Schema, View
 from dccmvc.views.cells import to_labels, to_numbers, to_texts
+from dccmvc.views.groups import matching
 from dccmvc.views.mixed import join
 from dccmvc.views.names import names_annotations
 from dccmvc.views.roles import EMPTY, Asked, Column, Source, assign_roles, is_text
@@ -35,18 +35,6 @@ def why_annotations(table: Table, options: Options) -> str | None:
         if len(levels) <= len(values) / 2 and (levels % 1 == 0).all():
             return "one column of codes, taken for labels"
     return None
-
-
-def matching(labels: list[str], pattern: str) -> list[int]:
-    """The columns that a name, a ``FIRST:LAST`` range or a wildcard pattern stands for."""
-    if pattern in labels:
-        return [j for j, label in enumerate(labels) if label == pattern]
-    folded = [fold(label) for label in labels]
-    first, _, last = map(fold, pattern.partition(":"))
-    if last and first in folded and last in folded:
-        return list(range(folded.index(first), folded.index(last) + 1))
-    pattern = fold(pattern)
-    return [j for j, label in enumerate(folded) if label == pattern or fnmatchcase(label, pattern)]
 
 
 def table_parts(table: Table, schemas: list[Schema], options: Options) -> list[Part]:
