@@ -7,11 +7,14 @@ import numpy as np
 
 from dccmvc.errors import InputError
 from dccmvc.io.contents import ON_DISK, Contents, Origin, Table, stem
+from dccmvc.io.formats.parquet_parts import is_parquet_folder
 from dccmvc.io.formats.stores import ParquetRows
 from dccmvc.io.guards import check_fits, require
 from dccmvc.io.options import Options
 from dccmvc.views.roles import NESTED, may_be_left_out
 from dccmvc.views.words import fold
+
+__all__ = ["is_parquet_folder", "read_parquet"]
 
 
 def read_parquet(path: Path, options: Options) -> Contents:
