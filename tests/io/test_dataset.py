@@ -48,9 +48,11 @@ def test_samples_in_columns_are_turned_and_reported(frame, other, write, turned)
         assert_allclose(data.views[name].data, table)
 
 
-def test_tables_of_different_samples_are_not_turned(frame, write):
+def test_tables_of_different_samples_are_stacked(frame, other, write):
+    paths = write("a.csv", frame[:10]), write("b.csv", frame[10:])
+    assert_allclose(read_views(paths)["a"].data, frame)
     with pytest.raises(InputError, match="IDs in common"):
-        read_views(write("a.csv", frame[:10]), write("b.csv", frame[10:]))
+        read_views(paths[0], write("c.csv", other[10:]))
 
 
 def test_one_table_is_turned_by_option_or_by_its_labels(frame, labels, write):

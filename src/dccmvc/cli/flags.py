@@ -27,6 +27,7 @@ def as_flags(**own: str) -> AbstractContextManager[None]:
         if value is False:
             return flag.replace("--", "--no-", 1)
         words = [f"{k}={v}" for k, v in value.items()] if isinstance(value, Mapping) else [value]
+        words = list(value) if isinstance(value, tuple) else words
         return " ".join(f"{flag} {shlex.quote(str(word))}" for word in words)
 
     return options_spelt(spell)

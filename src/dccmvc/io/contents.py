@@ -50,6 +50,8 @@ class Table:
         empty_rows: Where rows with no value were dropped.
         index: The file says that the first column is the index.
         store: Given the names of ``ON_DISK`` columns, serves their rows.
+        sideways: True if the format has its samples in columns.
+        former_labels: The columns' names before the table was turned.
     """
 
     name: str
@@ -63,13 +65,23 @@ class Table:
     ids: pd.Index | None = None
     id_name: str = ""
     store: Callable[[list[str]], Any] | None = None
+    sideways: bool | None = None
+    former_labels: list[str] = field(default_factory=list)
 
     @property
     def labels(self) -> list[str]:
         """The columns' names; their numbers, from 1, in a table without a header."""
         return self.header or [str(j + 1) for j in range(len(self.columns))]
 
+    def load(self, j: int) -> np.ndarray:
+        """One column, from the disk if need be."""
+        if self.columns[j] is ON_DISK and self.store:
+            return self.store([self.labels[j]])[0 : self.n_rows][:, 0]
+        return self.columns[j]
+
     def remove(self, positions: set[int]) -> None:
+        if not positions:
+            return
         self.columns = [c for j, c in enumerate(self.columns) if j not in positions]
         if self.header is not None:
             self.header = [h for j, h in enumerate(self.header) if j not in positions]
@@ -96,11 +108,12 @@ class Annotation:
 
 @dataclass
 class Contents:
-    """All that some files hold."""
+    """All that some files hold. ``sources`` say where the rows of stacked views are from."""
 
     items: list[Table | Part] = field(default_factory=list)
     annotations: list[Annotation] = field(default_factory=list)
     left_out: list[LeftOut] = field(default_factory=list)
+    sources: list[Annotation] = field(default_factory=list)
 
     @property
     def tables(self) -> list[Table]:

@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from dccmvc.errors import InputError, option
-from dccmvc.io.assembly.labels import Pointer, Role, align, find, withhold
+from dccmvc.io.assembly.cohorts import SOURCE, source_of_rows
+from dccmvc.io.assembly.labels import Pointer, Role, align, find, is_column, withhold
 from dccmvc.io.assembly.parts import arrange, choose
 from dccmvc.io.contents import Annotation, Contents, Part
 from dccmvc.io.dataset import Dataset, Reading
@@ -58,7 +59,8 @@ def read_dataset(
     Args:
         paths: Files or folders, or one list of them.
         truth: True labels, as ``FILE``, ``FILE:COLUMN`` or ``COLUMN``. They are never features.
-        batch: A known nuisance grouping, in the same form; or a list of them.
+        batch: A known nuisance grouping, in the same form; or a list of them. ``"source"`` is the
+            input that each stacked row is from.
         batch_name: In its place, the one batch that all rows are of.
         select: The only views to use. It may name ones that are otherwise left out.
         rename: New names of views, by their old ones.
@@ -117,6 +119,9 @@ def read_dataset(
     )
     contents, aside = _read(files, pointers, options)
     arrange(contents, aside, options)
+    by_source = Pointer("batch", None, SOURCE)
+    has_source = by_source in pointers and not is_column(by_source, contents)
+    pointers = [pointer for pointer in pointers if not (has_source and pointer == by_source)]
     everything = Contents(contents.items + aside.items, contents.annotations + aside.annotations)
     found = {p: find(p, everything if p.path else contents) for p in pointers}
     for pointer in pointers:
@@ -131,6 +136,8 @@ def read_dataset(
     own = [a for a in contents.annotations if a.is_label and len(a.values) == views.n_rows]
     truths = [columns for p, columns in found.items() if p.role == "truth"]
     batches = [columns for p, columns in found.items() if p.role == "batch"]
+    if has_source:
+        batches.append([Annotation(Path(), SOURCE, source_of_rows(contents, views), views.ids)])
     if truth is None and own and not any(own[0] in columns for columns in batches):
         truths = [own[:1]]
     return Dataset(

@@ -9,7 +9,18 @@ _THING = (
 )
 _SAMPLE = re.compile(rf"({_THING})( ?(id|name|no|nr|number|code|barcode)s?)?|samples|barcodes")
 _IDENTIFIER = re.compile(r"(.* )?(id|ids|uuid|identifier)|id .*|index|idx|unnamed 0|no|nr|")
-_FEATURE = re.compile(r"(gene|feature|probe|protein|peak|variable|marker|symbol)s?( ?(id|name))?")
+_FEATURE = re.compile(
+    r"((hugo|hgnc|mgi|ensembl|entrez|ncbi|external|official|majority|uniprot|refseq|pg) ?)?"
+    r"(gene|feature|probe|probe ?set|protein|peak|variable|marker|symbol|transcript|mi ?rna|cpg|"
+    r"otu|asv|metabolite|interval)s?( ?(ids?|names?|symbols?|groups?))?|id ref|ilmn id|"
+    r"composite element ref|hybridization ref|(target|entrez|ensembl|tracking|entity stable) ?id"
+)
+_ABOUT_FEATURES = re.compile(
+    r"(.* )?(chr|chrom|chromosome|seqnames?|strand|cytoband|band|locus|entrez|ensembl|refseq|"
+    r"description|biotype|accession|symbol)( .*)?|((gene|transcript|exon|effective|chrom|tx|peak|"
+    r"genomic) ?)?(start|end|stop|length|width|pos|position|coordinate|gc|gc content|type|ids?|"
+    r"name)( bp)?|mapinfo|base ?mean|(grand |row ?)?(totals?|sum|mean|average)"
+)
 _LABEL = re.compile(
     r"((true|class|cluster|cell) ?)?(labels?|class|classes|truth|target|cluster)( ?ids?)?|"
     r"gt|gnd|ground ?truth|truelabels?|y ?true|subtype|cell ?type"
@@ -29,19 +40,19 @@ _ANNOTATIONS = re.compile(
 
 
 @lru_cache(maxsize=2**16)
-def _words(name: str) -> str:
+def plain_words(name: str) -> str:
     """``SampleID`` and ``sample_id`` both give ``sample id``."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower()))
 
 
 def names_samples(name: str) -> bool:
     """Such as ``sample`` or ``patient_id``."""
-    return bool(_SAMPLE.fullmatch(_words(name)))
+    return bool(_SAMPLE.fullmatch(plain_words(name)))
 
 
 def names_ids(name: str) -> bool:
     """Such as ``id``, ``plate_id``, ``barcode`` or no name at all."""
-    words = _words(name)
+    words = plain_words(name)
     if name == "NO" or (not words and name.strip() not in ("", "#")):  # nitric oxide; a symbol
         return False
     return bool(_SAMPLE.fullmatch(words) or _IDENTIFIER.fullmatch(words))
@@ -49,12 +60,22 @@ def names_ids(name: str) -> bool:
 
 def names_rows(name: str) -> bool:
     """Whether this may head the first column, whichever way the table lies."""
-    return names_ids(name) or _words(name) == "name" or bool(_FEATURE.fullmatch(_words(name)))
+    return names_ids(name) or plain_words(name) == "name" or names_features(name)
+
+
+def names_features(name: str) -> bool:
+    """Such as ``gene_id``, ``Hugo_Symbol`` or ``ID_REF``."""
+    return bool(_FEATURE.fullmatch(plain_words(name)))
+
+
+def describes_features(name: str) -> bool:
+    """Whether a column of a table with features in rows is no sample, such as ``Length``."""
+    return names_features(name) or bool(_ABOUT_FEATURES.fullmatch(plain_words(name)))
 
 
 def names_labels(name: str) -> bool:
     """Such as ``label``, ``class`` or ``gt``."""
-    return bool(_LABEL.fullmatch(_words(name)))
+    return bool(_LABEL.fullmatch(plain_words(name)))
 
 
 @lru_cache(maxsize=2**16)
@@ -64,19 +85,19 @@ def named_role(name: str) -> str | None:
         return "labels"
     if names_ids(name):
         return "an identifier"
-    return "an annotation" if _ANNOTATION.fullmatch(_words(name)) else None
+    return "an annotation" if _ANNOTATION.fullmatch(plain_words(name)) else None
 
 
 def names_groups(name: str) -> bool:
     """Such as ``species`` or ``y``: labels above text, though maybe a measurement above numbers."""
-    return bool(_GROUP.fullmatch(_words(name)))
+    return bool(_GROUP.fullmatch(plain_words(name)))
 
 
 def names_dates(name: str) -> bool:
     """Such as ``visit_date``."""
-    return bool(_DATE.search(_words(name)))
+    return bool(_DATE.search(plain_words(name)))
 
 
 def names_annotations(name: str) -> bool:
     """Whether a file or sheet of this name describes the samples, such as ``cll_metadata``."""
-    return bool(_ANNOTATIONS.search(_words(name)))
+    return bool(_ANNOTATIONS.search(plain_words(name)))

@@ -78,6 +78,12 @@ def find(pointer: Pointer, contents: Contents) -> list[Annotation]:
     return found
 
 
+def is_column(pointer: Pointer, contents: Contents) -> bool:
+    names = [own.name for own in contents.annotations]
+    names += [label for table in contents.tables for label in table.labels]
+    return fold(pointer.column or "") in map(fold, names)
+
+
 def withhold(pointer: Pointer, found: list[Annotation], contents: Contents) -> None:
     """Take what a pointer names out of the features, with any copy under the same name."""
     reason = f"used as {pointer}"

@@ -5,27 +5,30 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from dccmvc.errors import InputError, examples, option
+from dccmvc.io.assembly.cohorts import stacked
 from dccmvc.io.assembly.saved_model import name_as_fitted, schemas_in
 from dccmvc.io.contents import Contents, Part, Table, stem
 from dccmvc.io.dataset import LeftOut
 from dccmvc.io.options import Options
 from dccmvc.io.tables.columns import table_parts, why_annotations
 from dccmvc.io.tables.header import restore_gaps
-from dccmvc.io.tables.identifiers import lies_sideways, take_ids, turn
+from dccmvc.io.tables.identifiers import take_ids
+from dccmvc.io.tables.long import widen
+from dccmvc.io.tables.orientation import orient
 from dccmvc.views.groups import matching
 from dccmvc.views.words import fold
 
 
 def arrange(contents: Contents, aside: Contents, options: Options) -> None:
-    """Give every table its IDs and turn it so that samples are in rows.
+    """Give every table its IDs, and widen or turn it so that each sample has a row.
 
     Args:
         aside: Files that hold only ``truth`` or ``batch``.
     """
+    widen(contents, options)
     tables = contents.tables + aside.tables
-    labels = {fold(label) for table in tables for label in table.labels}
     for name in options.id_column:
-        if fold(name) not in labels | {"none"}:
+        if fold(name) not in {"none", *(fold(own) for table in tables for own in table.labels)}:
             first = f" The first is {examples(tables[0].labels, 1)}." if tables else ""
             raise InputError(f"{option('id_column', name)}: no table has such a column.{first}")
     for table in contents.tables:
@@ -34,16 +37,11 @@ def arrange(contents: Contents, aside: Contents, options: Options) -> None:
     for table in aside.tables:
         take_ids(table, tables, Options(id_column=named, annotations=options.annotations))
     items = contents.items + aside.items
-    ids = {item: item.ids if isinstance(item, Table) else item.view.ids for item in items}
-    headers = {table: table.header for table in tables}
-    for table in contents.tables:
-        their_ids, their_headers = (
-            [axis for item, axis in axes.items() if item is not table and axis is not None]
-            for axes in (ids, headers)
-        )
-        asked = options.names(options.transpose, table.name)
-        if asked or lies_sideways(table, their_ids, their_headers, options):
-            turn(table)
+    known = [item.view.ids for item in items if isinstance(item, Part)]
+    known += [table.ids for table in aside.tables] + [own.ids for own in contents.annotations]
+    orient(
+        contents.tables, list({id(ids): ids for ids in known if ids is not None}.values()), options
+    )
     bare = [table for table in tables if table.ids is None and not table.origin.transposed]
     lengths = {
         i.n_rows if isinstance(i, Table) else i.view.shape[0] for i in items if i not in bare
@@ -55,7 +53,7 @@ def choose(contents: Contents, kinds: Mapping[str, str], options: Options) -> li
     """Make the views, under their final names. What is not used joins ``contents.left_out``."""
     _check_columns(contents.tables, options)
     known = [_name(item) for item in contents.items] + list(options.groups)
-    parts = _parts(contents, options)
+    parts = stacked(_parts(contents, options), contents, options)
     _tell_apart(parts)
     own = {part: part.view.name for part in parts}
     for part in parts:
@@ -135,7 +133,7 @@ def _check_columns(tables: list[Table], options: Options) -> None:
     for name, patterns in options.groups.items():
         asked += [(option("groups", {name: pattern}), pattern) for pattern in patterns]
     for given, pattern in asked:
-        if not any(matching(table.labels, pattern) for table in tables):
+        if not any(matching(table.labels + table.former_labels, pattern) for table in tables):
             labels = (label for table in tables for label in table.labels)
             raise InputError(
                 f"{given}: no column matches {pattern!r}. The tables' columns are "

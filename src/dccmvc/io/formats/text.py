@@ -13,7 +13,8 @@ UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
 WIDE_UNICODE = [f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")]
 # Among more code pages the library would have to guess, and a table has too few words for that.
 ENCODINGS = [*UTF_8, *WIDE_UNICODE, "cp1252"]
-BLOCK = 2**24
+BLOCK = 2**22
+MOST_TELLING = 2**26
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class TextFile:
     path: Path
     encoding: str
     size: int
-    line_feeds: int
+    line_ends: int
     tail: str
 
     def open(self) -> io.TextIOWrapper:
@@ -31,18 +32,23 @@ class TextFile:
 
 
 def scan(path: Path, encoding: str | None) -> TextFile:
-    """Measure a file and, unless it is named, find its encoding from all its bytes."""
-    data = _unpacked(path)
+    """Measure a file and, unless it is named, find its encoding from the parts that can tell."""
+    telling, size, line_ends, block = b"", 0, 0, b""
+    with open_bytes(path) as file:
+        while more := file.read(BLOCK) + file.readline(BLOCK):
+            block = more
+            if not size or (len(telling) < MOST_TELLING and not block.isascii()):
+                telling += block
+            size, line_ends = size + len(block), line_ends + _line_ends(block)
+            check_fits(path, size / 2)  # on the way, since gzip may understate the size
     if encoding is None:
         encoding = chardet.detect(
-            data, max_bytes=max(1, len(data)), include_encodings=ENCODINGS, compat_names=False
+            telling, max_bytes=len(telling) + 1, include_encodings=ENCODINGS, compat_names=False
         )["encoding"]
     if encoding is None:
         raise not_text(path)
-    end = data.rfind(b"\n")
-    end = max(end, data.rfind(b"\r", end + 1))
-    tail = data[end + 1 :].replace(b"\0", b"").decode("latin-1")
-    return TextFile(path, encoding, len(data), data.count(b"\n"), tail)
+    tail = block[max(map(block.rfind, (b"\n", b"\r"))) + 1 :]
+    return TextFile(path, encoding, size, line_ends, tail.replace(b"\0", b"").decode("latin-1"))
 
 
 def not_text(path: Path) -> InputError:
@@ -52,10 +58,5 @@ def not_text(path: Path) -> InputError:
     )
 
 
-def _unpacked(path: Path) -> bytes:
-    """A file's bytes. Memory is checked on the way, since gzip may understate their number."""
-    data = io.BytesIO()
-    with open_bytes(path) as file:
-        while data.write(file.read(BLOCK)):
-            check_fits(path, data.tell())
-    return data.getvalue()
+def _line_ends(block: bytes) -> int:
+    return block.count(b"\n") + (b"\r" in block and block.count(b"\r") - block.count(b"\r\n"))

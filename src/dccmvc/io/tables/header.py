@@ -126,7 +126,7 @@ def _remarks(first: np.ndarray, bare: set[int], empty: set[int]) -> set[int]:
     remarks = {i for i in bare if re.match(r"#.*\s", text_of(first[i])) and usual[:1] != "#"}
     for i in range(len(first) - 1, 0, -1):
         text = text_of(first[i])
-        is_prose = text.count(" ") > usual.count(" ") or not re.search(r"\w", text)
+        is_prose = text.count(" ") > usual.count(" ") or not re.search(r"^[^!]*\w", text)
         if _SUMMARY.fullmatch(text) or (i in bare and is_prose):
             remarks.add(i)
         elif i not in empty and i not in remarks:

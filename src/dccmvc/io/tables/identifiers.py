@@ -1,6 +1,5 @@
-"""Find each table's ID column, and which way the table lies."""
+"""Find each table's ID column."""
 
-import re
 from collections.abc import Collection
 
 import numpy as np
@@ -12,7 +11,7 @@ from dccmvc.io.options import Options
 from dccmvc.views import View
 from dccmvc.views.cells import sort_of, to_texts
 from dccmvc.views.links import MIN_OVERLAP
-from dccmvc.views.names import names_ids, names_labels, names_rows, names_samples
+from dccmvc.views.names import names_features, names_ids, names_labels, names_rows, names_samples
 from dccmvc.views.roles import DISTINCT, FEW, holds_dates, is_prose
 from dccmvc.views.schema import features
 from dccmvc.views.words import Words, fold
@@ -50,43 +49,6 @@ def check_ids(table: Table) -> None:
         raise InputError(f"{table.origin} lists an ID more than once: {twice}. {fix}")
 
 
-def lies_sideways(table: Table, ids: list[Axis], headers: list[Axis], options: Options) -> bool:
-    """Whether the samples are in columns, going by the other inputs' IDs and headers."""
-    if table.header is None or table.ids is None or "none" in options.transpose:
-        return False
-    if known := {name for schema in options.fitted for name in features(schema)}:
-        down, across = (len(known.intersection(axis)) for axis in (table.ids, table.header))
-        if down or across:
-            return down > across
-    numbered = [str(j) for j in range(len(table.header))]
-    unnamed = table.header == numbered or all(re.fullmatch(r"V\d+", h) for h in table.header)
-    if unnamed or names_samples(table.id_name) or len(table.header) < 2:
-        return False
-    return (
-        _overlap(table.header, ids + headers) >= 0.5
-        and _overlap(table.ids, ids) < MIN_OVERLAP
-        and _overlap(table.ids, headers) < 0.5
-    )
-
-
-def turn(table: Table) -> None:
-    """Swap a table's rows and columns."""
-    if table.store is not None:
-        raise InputError(f"{table.origin} is too large to transpose. Save it with samples in rows.")
-    wordy = {j for j, column in enumerate(table.columns) if _share(column, "word") == 1}
-    if len(wordy) < len(table.columns) / 2:  # such as gene symbols beside gene IDs
-        for j in sorted(wordy):
-            table.origin.leave_out(table.labels[j], "text in a table of numbers")
-        table.remove(wordy)
-    header, ids = table.header, table.ids
-    table.header = None if ids is None else list(ids)
-    table.ids = None if header is None else pd.Index(header, dtype=object)
-    table.n_rows, table.columns = len(table.columns), list(np.stack(table.columns, axis=1))
-    table.origin.transposed = True
-    notes = [note for note in table.origin.notes if not note.startswith(("IDs from", "no ID"))]
-    table.origin.notes = notes + ["IDs from the header"] * (header is not None)
-
-
 def check_spelling(views: list[View]) -> None:
     """Refuse IDs that match only if letter case or leading zeros are ignored."""
     named = [(view.name, view.ids) for view in views if view.ids is not None]
@@ -103,14 +65,14 @@ def check_spelling(views: list[View]) -> None:
                     )
 
 
-def _overlap(names: Axis, axes: list[Axis]) -> float:
+def overlap(names: Axis, axes: list[Axis]) -> float:
     """The most names in common with one of the axes, as a share of the shorter of the two."""
     own = set(names)
-    shares = (len(own.intersection(a)) / min(len(own), len(a)) for a in axes if len(a))
+    shares = (len(own.intersection(a)) / min(len(own), len(a)) for a in axes if len(a) and own)
     return max(shares, default=0)
 
 
-def _share(column: np.ndarray, sort: str) -> float:
+def share(column: np.ndarray, sort: str) -> float:
     if column.dtype != object:
         return float(sort == "number")
     return float(np.mean([sort_of(text) == sort for text in to_texts(column[:SAMPLE])]))
@@ -148,7 +110,7 @@ def _id_position(table: Table, others: list[Table], options: Options) -> int | N
     free = [j for j, label in enumerate(labels) if fold(label) not in taken]
     widths = {schema.width for schema in options.fitted}
     if table.header is None and len(columns) in widths:
-        free = [j for j in free if _share(columns[j], "word") > 0.5]
+        free = [j for j in free if share(columns[j], "word") > 0.5]
     free = [j for j in free if not _is_description(table, j, others, options)]
     if (at := _named_or_wordy(table, free)) is not None:
         return at
@@ -177,11 +139,11 @@ def _is_description(table: Table, j: int, others: list[Table], options: Options)
     axes += [other.header for other in others if other.header]
     if j == 0:  # it may name the features of a table with samples in columns
         known: list[Axis] = [features(schema) for schema in options.fitted]
-        is_turned = _overlap(table.labels[1:], axes) >= 0.5 or _overlap(texts, known) >= 0.5
+        is_turned = overlap(table.labels[1:], axes) >= 0.5 or overlap(texts, known) >= 0.5
         if is_dated or is_turned or options.names(options.transpose, table.name):
             return False
     axes += [to_texts(o.columns[o.labels.index(label)]) for o in others if label in o.labels]
-    return _overlap(texts, axes) < MIN_OVERLAP
+    return overlap(texts, axes) < MIN_OVERLAP
 
 
 def _named_or_wordy(table: Table, free: list[int]) -> int | None:
@@ -191,14 +153,16 @@ def _named_or_wordy(table: Table, free: list[int]) -> int | None:
     wordy = [
         j
         for j in free
-        if columns[j].dtype == object and _share(columns[j], "word") > 0.5
+        if columns[j].dtype == object and share(columns[j], "word") > 0.5
         if _distinct(columns[j]) > (DISTINCT if j or table.n_rows < FEW else 0.5)
         if j == 0 or (table.n_rows >= FEW and not names_labels(labels[j]))
     ]
     if not named:
         return next(iter(wordy), None)
     first, rest = named[0], named[1:]
-    if rest and _distinct(columns[first]) <= 0.9:  # such as the patient of several samples
+    if (
+        rest and _distinct(columns[first]) <= 0.9 and not names_features(labels[first])
+    ):  # such as the patient of several samples
         return rest[0]
     if names_samples(labels[first]) or fold(labels[first]) == "id":
         return first
@@ -210,7 +174,8 @@ def _named_or_wordy(table: Table, free: list[int]) -> int | None:
 
 def _named_like_ids(label: str, column: np.ndarray, is_first: bool) -> bool:
     if not names_ids(label):  # "protein" heads the names of proteins, or amounts of protein
-        return is_first and names_rows(label) and _share(column, "word") > 0.5
+        is_code = names_features(label) and fold(label).endswith("id")
+        return is_first and names_rows(label) and (is_code or share(column, "word") > 0.5)
     if fold(label) == "id" or names_samples(label):
         return is_first or (_distinct(column) > 0.9 and not _measures(column))
     return not _measures(column) and (is_first or _distinct(column) > 0.9)
@@ -221,7 +186,7 @@ def _measures(column: np.ndarray) -> bool:
     if column.dtype != object:
         return column is ON_DISK or bool((np.nan_to_num(column[:SAMPLE]) % 1).any())
     texts = to_texts(column[:SAMPLE])
-    return _share(column, "word") == 0 and sum("." in t or "," in t for t in texts) > len(texts) / 2
+    return share(column, "word") == 0 and sum("." in t or "," in t for t in texts) > len(texts) / 2
 
 
 def _numeric_ids(table: Table, others: list[Table]) -> bool:
@@ -237,7 +202,7 @@ def _numeric_ids(table: Table, others: list[Table]) -> bool:
         for other in others
         if other is not table and other.columns
     ]
-    if _counts_rows(first) or _overlap(texts, [p for p in peers if len(set(p)) == len(p)]) > 0.5:
+    if _counts_rows(first) or overlap(texts, [p for p in peers if len(set(p)) == len(p)]) > 0.5:
         return True
     if _whole(table.columns[1]) and _distinct(table.columns[1]) > 0.8:
         return False  # one of several columns of large counts
