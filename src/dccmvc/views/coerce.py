@@ -1,13 +1,14 @@
 """Turn the objects that users hold in memory into ``Views``."""
 
+import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from dccmvc.errors import InputError
+from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.views.aligned import Views
 from dccmvc.views.groups import named_columns, split_columns
 from dccmvc.views.schema import Schema
-from dccmvc.views.single_cell import is_single_cell, main_matrix, modalities
+from dccmvc.views.single_cell import UNKNOWN, is_single_cell, main_matrix, modalities
 from dccmvc.views.view import View
 from dccmvc.views.wrap import as_view
 
@@ -39,10 +40,7 @@ def as_views(source: Any, fitted: Sequence[Schema] | None = None, groups: Any = 
     if isinstance(source, Views):
         return source
     if is_single_cell(source):
-        found = list(modalities(source))
-        known = [m.view for m in found if m.view.name in schemas]
-        views = known or [m.view for m in found if not m.held_back]
-        return Views(views, require_overlap=names is None)
+        return Views(_measured(source, schemas), require_overlap=names is None)
     if not holds_views(source):
         source = [source]
     if not isinstance(source, Mapping):
@@ -58,14 +56,37 @@ def as_views(source: Any, fitted: Sequence[Schema] | None = None, groups: Any = 
         for name, table in source.items()
         if table is not None
     ]
-    return Views(tables, require_overlap=names is None, order_is_known=False)
+    views = [view for view in tables if view is not None]
+    return Views(views, require_overlap=names is None, order_is_known=False)
 
 
-def _one_view(name: str, table: Any, keep: Collection[str], fitted: Schema | None) -> View:
+def _measured(data: Any, fitted: Collection[str]) -> list[View]:
+    """The views of an AnnData or MuData: those that a model has, or else the measured ones."""
+    found = modalities(data)
+    if known := [m.view for m in found if m.view.name in fitted]:
+        return known
+    if not fitted and (unknown := [m.view.name for m in found if m.held_back == UNKNOWN]):
+        warnings.warn(
+            f"Left out of obsm, as {UNKNOWN}: {examples(unknown)}. To use one, pass a dict of "
+            "views with it, such as {'rna': adata, 'other': adata.obsm[KEY]}.",
+            DataWarning,
+            stacklevel=4,
+        )
+    if views := [m.view for m in found if not m.held_back]:
+        return views
+    raise InputError(
+        f"The {type(data).__name__} has no measurements in X. Set X, or pass a dict of views such "
+        "as {'rna': adata.layers[KEY]}."
+    )
+
+
+def _one_view(name: str, table: Any, keep: Collection[str], fitted: Schema | None) -> View | None:
     """One table of a dict or list. An AnnData stands for its ``X``, less hashtags and guides."""
     if not is_single_cell(table):
         return as_view(name, table, keep, fitted)
     found = list(main_matrix(table, name))
+    if not found and getattr(table, "mod", None) is None:
+        return None
     views = [m.view for m in found if not m.held_back] or [m.view for m in found]
     if len(views) != 1:
         raise InputError(

@@ -63,14 +63,13 @@ def read_npz(path: Path, options: Options) -> Contents:
     return contents
 
 
-def read_mtx(path: Path, options: Options) -> Contents:
-    return one_matrix(path, load_mtx(path), options)
-
-
 def load_mtx(path: Path) -> Any:
-    rows, columns, entries, *_ = io.mminfo(path)
-    check_fits(path, 32 * entries + 8 * (rows + columns))
-    return io.mmread(path, spmatrix=False)
+    with open_bytes(path) as file:  # SciPy knows gzip only by a lower-case ending
+        lines = (line for line in file if line.strip() and not line.startswith(b"%"))
+        rows, columns, *stored = map(int, next(lines, b"").split())
+        check_fits(path, 32 * (stored[0] if stored else rows * columns) + 8 * (rows + columns))
+        file.seek(0)
+        return io.mmread(file, spmatrix=False)
 
 
 def one_matrix(path: Path, values: Any, options: Options) -> Contents:
