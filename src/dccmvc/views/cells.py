@@ -12,9 +12,15 @@ from pandas.api.types import infer_dtype
 
 from dccmvc.errors import InputError, option
 
+_SHEET_ERRORS = (
+    {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#spill!", "#calc!", "#error!"}
+    | {"#field!", "#blocked!", "#connect!", "#busy!", "#unknown!", "#python!", "#getting_data"}
+    | {f"err:{code}" for code in range(500, 600)}  # LibreOffice's
+)
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "null", "<na>", "#n/a", "#na", "missing", "\\n"}
     | {"?", ".", "-", "--", "–", "—"}
+    | _SHEET_ERRORS
 )
 NO_NUMBER = MISSING | {"none", "nil", "nd", "n.d."}  # among words, these may be real categories
 FLAGS = {"true": 1.0, "false": 0.0}
