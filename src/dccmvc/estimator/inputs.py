@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 from dccmvc.errors import InputError
 from dccmvc.views import Views, as_views, holds_views
 from dccmvc.views.backends import to_pandas
+from dccmvc.views.groups import as_fitted
 
 
 def to_views(estimator: BaseEstimator, X: Any, groups: Any, names: list[str] | None) -> Views:
@@ -30,8 +31,10 @@ def to_views(estimator: BaseEstimator, X: Any, groups: Any, names: list[str] | N
         columns = getattr(estimator, "feature_names_in_", None)
         if fitted is None:
             validate_data(estimator, X, skip_check_array=True)
-        elif groups is not None and columns is not None and set(columns) <= set(X.columns):
-            X = X[columns]
+        elif groups is not None and columns is not None:
+            groups = as_fitted(groups, fitted, pd.Index(columns), X.columns)
+            if set(columns) <= set(X.columns):
+                X = X[columns]
     elif not hasattr(X, "chunks") and not isinstance(X, np.ma.MaskedArray):
         X = _checked(estimator, X, reset=fitted is None)
     return as_views(X, fitted, groups)

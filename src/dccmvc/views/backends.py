@@ -1,4 +1,4 @@
-"""Dask frames and Arrow-backed data, as the plain pandas objects that hold the same values."""
+"""Dask and Arrow-backed data, as the plainer objects that hold the same values."""
 
 from typing import Any
 
@@ -17,6 +17,13 @@ def to_pandas(table: Any) -> Any:
     if isinstance(whole, pd.Series | pd.DataFrame) and _counts_rows(whole.index, table.npartitions):
         return whole.reset_index(drop=True)
     return whole
+
+
+def with_known_shape(table: Any) -> Any:
+    """A Dask array whose chunks' sizes are known, if need be at the cost of a pass over it."""
+    if hasattr(type(table), "compute_chunk_sizes") and np.isnan(table.shape).any():
+        return table.copy().compute_chunk_sizes()  # which changes the array that it is called on
+    return table
 
 
 def plain_index(index: pd.Index) -> pd.Index:

@@ -1,6 +1,6 @@
 """Cut one 2-D table into views, by the column groups that ``views=`` names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError, examples
-from dccmvc.views.backends import to_pandas
+from dccmvc.views.backends import to_pandas, with_known_shape
+from dccmvc.views.schema import Schema, features
 from dccmvc.views.words import fold
 
 
@@ -52,12 +53,24 @@ def named_columns(groups: Any) -> dict[str, list[str]]:
     }
 
 
+def as_fitted(groups: Any, fitted: Sequence[Schema], at_fit: pd.Index, now: pd.Index) -> Any:
+    """The groups for new rows: ranges and patterns stand for the columns that they gave the fit."""
+    groups = column_groups(groups) or {}
+    for schema in fitted:
+        if _has_patterns(groups.get(schema.name), at_fit):
+            found = [name for name in features(schema) if name in now]
+            groups[schema.name] = found or groups[schema.name]
+    return groups
+
+
 def split_columns(X: Any, groups: Any) -> dict[str, Any]:
     """Each group's columns of ``X``, by the group's name."""
-    views, X = {}, to_pandas(X)
+    views, X = {}, with_known_shape(to_pandas(X))
     for name, own in (column_groups(groups) or {}).items():
         columns: Any = slice(*own["slice"]) if isinstance(own, dict) else own
         by_name = any(isinstance(c, str) for c in (own["slice"] if isinstance(own, dict) else own))
+        if by_name and isinstance(X, pd.DataFrame) and _has_patterns(own, X.columns):
+            columns, by_name = _positions(name, own, X.columns), False
         try:
             if isinstance(X, pd.DataFrame):
                 views[name] = X.loc[:, columns] if by_name else X.iloc[:, columns]
@@ -69,3 +82,18 @@ def split_columns(X: Any, groups: Any) -> dict[str, Any]:
                 f"{examples([error])}"
             ) from error
     return views
+
+
+def _has_patterns(group: Any, columns: pd.Index) -> bool:
+    return isinstance(group, list) and any(isinstance(c, str) and c not in columns for c in group)
+
+
+def _positions(name: str, patterns: list[Any], columns: pd.Index) -> list[int]:
+    labels = [str(label) for label in columns]
+    found = {pattern: matching(labels, str(pattern)) for pattern in patterns}
+    if absent := [pattern for pattern, own in found.items() if not own]:
+        raise InputError(
+            f"views[{name!r}] names columns that X, with {len(labels)} columns, does not have: "
+            f"{examples(absent)}. Its own are {examples(labels, 8)}."
+        )
+    return list(dict.fromkeys(j for own in found.values() for j in own))

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc.errors import InputError
-from dccmvc.views.backends import to_pandas
+from dccmvc.views.backends import to_pandas, with_known_shape
 from dccmvc.views.frames import frame_view
 from dccmvc.views.schema import Schema
 from dccmvc.views.view import View
@@ -24,7 +24,7 @@ def as_view(
     """
     if isinstance(table, View):
         return replace(table, name=name)
-    table = to_pandas(table)
+    table = with_known_shape(to_pandas(table))
     if isinstance(table, pd.DataFrame | pd.Series):
         view = frame_view(name, pd.DataFrame(table), keep, fitted)
         return replace(view, numbered=view.ids is None)
