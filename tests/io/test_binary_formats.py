@@ -14,7 +14,7 @@ from scipy import io, sparse
 
 from dccmvc import InputError, read_dataset, read_views
 from dccmvc.io import guards
-from dccmvc.io.formats import registry, stores
+from dccmvc.io.formats import parquet_values, registry
 
 RNG = np.random.default_rng(0)
 A, B, Y = RNG.normal(size=(30, 6)), RNG.poisson(1, (30, 4)).astype(float), np.arange(30) % 3
@@ -51,7 +51,7 @@ def test_numbers_typed_as_text_in_a_sheet_share_one_decimal_mark(tmp_path):
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("index", ["named", "unnamed", "column"])
 def test_parquet(frame, tmp_path, values, monkeypatch, stream, index):
-    monkeypatch.setattr(stores, "BATCH_CELLS", 12)
+    monkeypatch.setattr(parquet_values, "BATCH_CELLS", 12)
     table = frame.assign(arm=[1, 2] * 10, batch=pd.Categorical(["x", "y"] * 10))
     table = {"named": table, "unnamed": table.rename_axis(None), "column": table.reset_index()}
     table[index].to_parquet(tmp_path / "a.parquet", row_group_size=7)
@@ -163,6 +163,56 @@ def test_matlab_v73(tmp_path, values):
     assert_array_equal(values(data.views["X1"]), A)
     assert_array_equal(values(data.views["X2"]), B)
     assert_array_equal(data.truth, Y)
+
+
+def test_pq_ending(frame, tmp_path):
+    frame.to_parquet(tmp_path / "a.pq")
+    assert_array_equal(read_views(tmp_path / "a.pq")["a"].data, frame)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_zarr_group_of_arrays(tmp_path, values, stream):
+    zarr.save_group(str(tmp_path / "g.zarr"), a=A, b=B, labels=Y)
+    data = read_dataset(tmp_path / "g.zarr", stream=stream)
+    assert_array_equal(values(data.views["a"]), A)
+    assert_array_equal(values(data.views["b"]), B)
+    assert_array_equal(data.truth, Y)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_npy_stack_of_images_is_flattened(tmp_path, values, stream):
+    np.save(tmp_path / "a.npy", A.reshape(30, 2, 3))
+    assert_array_equal(values(read_views(tmp_path / "a.npy", stream=stream)["a"]), A)
+
+
+def test_labels_say_which_axis_of_an_npz_holds_the_samples(tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", a=A.T, b=B, truth=np.eye(3)[Y])
+    data = read_dataset(tmp_path / "a.npz")
+    assert_array_equal(data.views["a"].data, A)
+    assert_array_equal(data.views["b"].data, B)
+    assert_array_equal(data.truth, Y)
+
+
+def test_matlab_v4(tmp_path):
+    io.savemat(tmp_path / "a.mat", {"X1": A, "X2": B}, format="4")
+    assert_array_equal(read_views(tmp_path / "a.mat")["X2"].data, B)
+
+
+def test_matlab_ids_and_a_matrix_beside_the_cells(tmp_path):
+    ids = [f"s{i}" for i in range(30)]
+    io.savemat(tmp_path / "a.mat", {"X": cell(A, B), "W": 2 * A, "ids": cell(*ids)})
+    views = read_views(tmp_path / "a.mat")
+    assert (list(views), list(views.ids)) == (["X1", "X2"], ids)
+    assert_array_equal(read_views(tmp_path / "a.mat", select="W")["W"].data, 2 * A)
+
+
+def test_matlab_objects_are_left_out(tmp_path):
+    with h5py.File(path := tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file["X"], file["T"] = A.T, np.ones((6, 30), np.uint32)
+        file["T"].attrs.update(MATLAB_class=np.bytes_("table"), MATLAB_object_decode=3)
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\x02IM")
+    assert list(read_views(path)) == ["X"]
 
 
 SAVERS = {

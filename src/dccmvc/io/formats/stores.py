@@ -1,7 +1,5 @@
 """Matrices that stay on disk. Each reads only the rows asked for, and can be pickled."""
 
-import math
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,8 +12,6 @@ from scipy import sparse
 from dccmvc.errors import InputError
 from dccmvc.io.guards import reading, require
 from dccmvc.views import Matrix
-
-BATCH_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -83,49 +79,3 @@ def checked(matrix: Any) -> sparse.csr_array:
     matrix = sparse.csr_array(matrix)
     matrix.sum_duplicates()
     return matrix
-
-
-class ParquetRows:
-    """Some numeric columns of a Parquet file.
-
-    A row group may be larger than memory and cannot be entered midway, so the store keeps its
-    place: reading forwards decodes each row once.
-    """
-
-    def __init__(self, path: Path, columns: list[str], n_rows: int, dtype: np.dtype) -> None:
-        self.path, self.columns, self.dtype = path, columns, dtype
-        self.shape = n_rows, len(columns)
-        self._lock = threading.Lock()
-        self._batches: Iterator[Any] = iter(())
-        self._batch, self._first, self._group_end = np.empty((0, 0)), 0, 0
-
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return ParquetRows, (self.path, self.columns, self.shape[0], self.dtype)
-
-    def __getitem__(self, rows: slice) -> np.ndarray:
-        start, stop, _ = rows.indices(self.shape[0])
-        values = np.empty((stop - start, self.shape[1]), self.dtype)
-        with self._lock, reading(self.path, "Parquet"):
-            at = start
-            while at < stop:
-                if not self._first <= at < self._group_end:
-                    self._enter_group(at)
-                while at >= self._first + len(self._batch):
-                    self._first += len(self._batch)
-                    cells = [c.to_numpy(zero_copy_only=False) for c in next(self._batches).columns]
-                    self._batch = np.array(cells, dtype=self.dtype).T
-                part = self._batch[at - self._first : stop - self._first]
-                values[at - start : at - start + len(part)] = part
-                at += len(part)
-        return values
-
-    def _enter_group(self, row: int) -> None:
-        parquet = require("pyarrow.parquet", self.path)
-        file = parquet.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False)
-        sizes = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
-        ends = np.cumsum(sizes)
-        group = int(np.searchsorted(ends, row, side="right"))
-        size = math.ceil(BATCH_CELLS / self.shape[1])
-        self._batches = file.iter_batches(size, [group], self.columns, use_threads=False)
-        self._batch, self._group_end = np.empty((0, 0)), int(ends[group])
-        self._first = self._group_end - sizes[group]
