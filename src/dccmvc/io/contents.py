@@ -12,6 +12,7 @@ import pandas as pd
 from dccmvc.io.dataset import LeftOut
 from dccmvc.views import View
 
+LONGEST_ENDING = len(".parquet")
 ON_DISK = np.empty(0)  # stands for a column of numbers that is read only as rows are asked for
 
 
@@ -127,6 +128,6 @@ class Contents:
 
 def stem(path: Path) -> str:
     """A file's name without its ending, which for ``rna.csv.gz`` is two."""
-    return (
-        Path(path.stem).stem if path.suffix.lower() == ".gz" else Path(os.path.abspath(path)).stem
-    )
+    name = Path(os.path.abspath(path))
+    is_double = name.suffix.lower() == ".gz" and len(Path(name.stem).suffix) <= LONGEST_ENDING
+    return Path(name.stem).stem if is_double else name.stem

@@ -14,6 +14,7 @@ from dccmvc.io.assembly.labels import Pointer, Role, align, find, is_column, wit
 from dccmvc.io.assembly.parts import arrange, choose
 from dccmvc.io.contents import Annotation, Contents, Part
 from dccmvc.io.dataset import Dataset, Reading
+from dccmvc.io.formats.layers import check_layers
 from dccmvc.io.formats.registry import read_path
 from dccmvc.io.options import EVERY, Options
 from dccmvc.io.tables.identifiers import check_spelling
@@ -118,6 +119,7 @@ def read_dataset(
         annotations=[pointer.column for pointer in pointers if pointer.column],
     )
     contents, aside = _read(files, pointers, options)
+    check_layers(contents, options)
     arrange(contents, aside, options)
     by_source = Pointer("batch", None, SOURCE)
     has_source = by_source in pointers and not is_column(by_source, contents)
@@ -188,7 +190,9 @@ def _read(
     for pointer in pointers:
         if pointer.path is not None and pointer.path.resolve() not in seen:
             seen.add(pointer.path.resolve())
-            aside.extend(read_path(pointer.path, replace(options, fitted=(), transpose=())))
+            aside.extend(
+                read_path(pointer.path, replace(options, fitted=(), transpose=(), layer={}, raw=()))
+            )
     return contents, aside
 
 

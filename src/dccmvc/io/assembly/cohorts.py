@@ -65,7 +65,7 @@ def _groups(parts: list[Part], options: Options) -> list[list[Part]]:
 
     def likeness(pair: tuple[Part, Part]) -> float:
         a, b = (options.rename.get(part.view.name, part.view.name) for part in pair)
-        return SequenceMatcher(None, *sorted((a, b))).ratio()
+        return SequenceMatcher(None, min(a, b), max(a, b)).ratio()
 
     groups = {part: [part] for part in parts}
     pairs = sorted((p for p in combinations(parts, 2) if p in fits), key=likeness, reverse=True)
@@ -94,7 +94,16 @@ def _are_more_rows(a: Part, b: Part, names: dict[Part, set[str]], options: Optio
     ):  # fmt: skip
         return False
     if a.origin.source and b.origin.source:
-        return one.name == other.name and a.origin.source != b.origin.source
+        are_apart = (a.origin.source, a.origin.path) != (b.origin.source, b.origin.path)
+        is_alike = len(names[a] & names[b]) >= min(len(names[a]), len(names[b])) / 2
+        is_same_cells = one.ids is not None and one.ids.equals(other.ids)
+        if one.name == other.name and are_apart and not (is_alike or is_same_cells):
+            raise InputError(
+                f"{a.origin} and {b.origin} are {one.name!r} of two samples, but share under half "
+                "of their features, so they cannot be more rows of one view. Count both against "
+                "one list of genes or peaks, or cluster them apart."
+            )
+        return one.name == other.name and are_apart and is_alike
     if not (one.columns and other.columns) or style(one.columns) in ("#", "V#"):
         return bool(options.stack) and one.shape[1] == other.shape[1]
     shared, sizes = len(names[a] & names[b]), sorted((len(names[a]), len(names[b])))

@@ -21,8 +21,9 @@ def gather(blocks: Iterable[Block], most_rows: int, width: int) -> list[np.ndarr
         rows = slice(at, at := at + len(numbers))
         with np.errstate(over="ignore"):
             matrix[rows] = numbers
-        is_rounded = (np.abs(numbers) >= EXACT_FROM) & (matrix[rows] != numbers)
-        for j in {*np.flatnonzero(is_rounded.any(axis=0)).tolist(), *texts, *own}:
+        large = np.flatnonzero((np.abs(numbers) >= EXACT_FROM).any(axis=0))
+        rounded = large[(np.abs(matrix[rows, large] - numbers[:, large]) > 0).any(axis=0)]
+        for j in {*rounded.tolist(), *texts, *own}:
             cells = texts.get(j, numbers[:, j])
             if j not in own or np.result_type(own[j], cells) != own[j].dtype:
                 own[j] = own.get(j, matrix[:, j]).astype(cells.dtype)

@@ -29,7 +29,8 @@ def read_preamble(lines: Iterator[str]) -> Preamble:
     line, found = next(lines, ""), Preamble()
     if re.fullmatch(r"#1\.[23]\s*", line):
         sizes = [int(size) for size in re.findall(r"\d+", next(lines, ""))]
-        return Preamble(2, True, *(sizes[2:4] or [1, 0]))
+        n_about, n_described = sizes[2:4] if len(sizes) > 3 else (1, 0)
+        return Preamble(2, True, n_about, n_described)
     if line.lstrip('"').startswith(("!Series", "!Sample", "!series", "^")):
         while line.lstrip('"')[:1] in ("!", "^") or (line and not line.strip()):
             _note_sample(line, found.facts)

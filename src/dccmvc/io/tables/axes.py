@@ -4,8 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+import pandas as pd
+
 from dccmvc.matrices import spaced
 
+Names = Sequence[str] | np.ndarray | pd.Index
 SURE, LIKELY, HINT = 2.0, 1.0, 0.25
 PROBED = 400
 
@@ -44,7 +48,7 @@ _SAMPLE_HINT = re.compile(r"([sS]|P|[pP]t|[pP]at|ID|id)[_-]?\d+")
 _FEATURE_HINT = re.compile(r"[fgxv]_?\d+|[a-z_ ]{2,}")
 
 
-def leaning(names: Sequence[str]) -> float:
+def leaning(names: Names) -> float:
     """Above 0 for features and below for samples, by ``SURE``, ``LIKELY`` or ``HINT``.
 
     >>> lists = ["TP53", "CD4", "EGFR"], ["GSM1", "GSM2"], ["CD1", "CD2", "CD3"], ["S1", "S2"]
@@ -67,7 +71,7 @@ def leaning(names: Sequence[str]) -> float:
     return HINT * ((share(_FEATURE_HINT) > 0.5) - (share(_SAMPLE_HINT) > 0.5))
 
 
-def style(names: Sequence[str]) -> str | None:
+def style(names: Names) -> str | None:
     """What most of the names are with their numbers taken out, if they are numbered alike.
 
     >>> style(["H045", "H109"]), style(["age", "height"])

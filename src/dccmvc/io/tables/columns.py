@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import ON_DISK, Origin, Part, Table
@@ -14,7 +15,7 @@ from dccmvc.views.cells import to_labels, to_numbers, to_texts
 from dccmvc.views.groups import matching
 from dccmvc.views.mixed import join
 from dccmvc.views.names import names_annotations
-from dccmvc.views.roles import EMPTY, Asked, Column, Source, assign_roles, is_text
+from dccmvc.views.roles import EMPTY, Asked, Column, Source, assign_roles, is_text, may_be_left_out
 from dccmvc.views.schema import features
 from dccmvc.views.words import fold
 
@@ -84,16 +85,17 @@ def _view(
     origin: Origin,
     options: Options,
 ) -> View:
-    labels = table.labels
+    labels, encoded = table.labels, {name for own in schemas for name in own.encoded}
     columns = {
         j: Column(labels[j], table.columns[j], Asked.ALLOW_WORDS if j in kept else Asked.NOTHING)
         for j in chosen
+        if labels[j] in encoded or options.missing or not _is_measured(labels[j], table.columns[j])
     }
     stray_word = partial(_stray_word, table)
     source = Source(
         origin, stray_word, bool(table.header), table.decimal, options.missing, verbatim=False
     )
-    roles = assign_roles(columns, source, schemas)
+    roles = assign_roles(columns, source, schemas, len(chosen) - len(columns))
     for j, reason in roles.left_out.items():
         fix = f"; {option('keep', labels[j])} makes it a feature" * (reason != EMPTY)
         origin.leave_out(labels[j] or "(unnamed)", reason + fix)
@@ -105,16 +107,34 @@ def _view(
             + f". Check {option('separator')} and {option('id_column')}, or name columns with "
             f"{option('keep', 'COLUMN')}."
         )
-    names, plain = [labels[j] for j in order], [j for j in order if j in roles.numbers]
+    names, plain = [labels[j] for j in order], [j for j in order if j not in roles.coded]
     numbers = None
     if plain and table.store is not None and any(table.columns[j] is ON_DISK for j in plain):
         numbers = table.store([labels[j] for j in plain])
     elif plain:
-        numbers = np.stack([roles.numbers[j] for j in plain]).T
+        numbers = _side_by_side([roles.numbers.get(j, table.columns[j]) for j in plain])
     if not roles.coded:
         return View(name, numbers, table.ids, names if table.header else None)
     coded = {labels[j]: roles.coded[j] for j in order if j in roles.coded}
     return View(name, ids=table.ids, **join(origin, names, numbers, coded))
+
+
+def _is_measured(label: str, column: np.ndarray) -> bool:
+    """Whether its first cell and its name leave no doubt that a column is a feature."""
+    if column.dtype.kind not in "fiu" or not len(column) or (first := column.item(0)) != first:
+        return False
+    return bool(first % 1) or not may_be_left_out(label)
+
+
+def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
+    """As one array, without a copy where they lie evenly spaced in one that they mostly fill."""
+    first, base = columns[0], columns[0].base
+    if base is not None and all(own.base is base for own in columns):
+        steps = np.diff(np.fromiter((own.ctypes.data for own in columns), np.int64, len(columns)))
+        fills = len(columns) * first.nbytes > 0.8 * getattr(base, "nbytes", np.inf)
+        if fills and len(steps) and steps[0] > 0 and (steps == steps[0]).all():
+            return as_strided(first, (len(first), len(columns)), (first.strides[0], steps[0]))
+    return np.stack(columns).T
 
 
 def _stray_word(table: Table, j: int, i: int) -> InputError:

@@ -80,9 +80,9 @@ def _by_itself(table: Table, options: Options) -> bool | None:
         return table.sideways
     down = [] if table.ids is None else table.ids
     if known := {name for schema in options.fitted for name in features(schema)}:
-        in_rows, across = (len(known.intersection(axis)) for axis in (down, table.header))
-        if in_rows or across:
-            return in_rows > across
+        in_rows, in_header = (len(known.intersection(axis)) for axis in (down, table.header))
+        if in_rows or in_header:
+            return in_rows > in_header
     if len(_places(table)) > 1:
         return True
     if table.ids is None:
