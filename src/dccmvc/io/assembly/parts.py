@@ -14,6 +14,7 @@ from dccmvc.io.tables.columns import table_parts, why_annotations
 from dccmvc.io.tables.header import restore_gaps
 from dccmvc.io.tables.identifiers import take_ids
 from dccmvc.io.tables.long import widen
+from dccmvc.io.tables.numbering import number_rows
 from dccmvc.io.tables.orientation import orient
 from dccmvc.views.groups import matching
 from dccmvc.views.words import fold
@@ -42,6 +43,7 @@ def arrange(contents: Contents, aside: Contents, options: Options) -> None:
     orient(
         contents.tables, list({id(ids): ids for ids in known if ids is not None}.values()), options
     )
+    number_rows(Contents(items, contents.annotations + aside.annotations), options)
     bare = [table for table in tables if table.ids is None and not table.origin.transposed]
     lengths = {
         i.n_rows if isinstance(i, Table) else i.view.shape[0] for i in items if i not in bare

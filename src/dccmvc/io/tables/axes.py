@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from dccmvc.matrices import spaced
 
-Names = Sequence[str] | np.ndarray | pd.Index
+Names: TypeAlias = Sequence[str] | np.ndarray | pd.Index
 SURE, LIKELY, HINT = 2.0, 1.0, 0.25
 PROBED = 400
 
