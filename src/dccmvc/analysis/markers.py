@@ -26,24 +26,31 @@ def markers(model: Model, samples: Samples, top: int | None) -> pd.DataFrame:
         blocks = views.take(rows)
         group = strata[rows] * k + model.assign(samples.preparation(blocks, samples.batch[rows]))[0]
         for name, block in blocks.items():
-            moments[name] += _moments(block.values, origins[name], group[block.present], groups)
-    tables = []
-    for name in (name for name in model.schemas if name in views):
-        inside, outside, effect = _contrast(moments[name].reshape(3, -1, k, len(origins[name])))
-        columns = np.array(model.schemas[name].columns or range(effect.shape[1]), dtype=object)
-        best = np.argsort(-np.abs(np.nan_to_num(effect)), axis=1, kind="stable")[:, :top]
-        at = np.repeat(np.arange(k), best.shape[1]), best.ravel()
-        table = {
-            "cluster": at[0],
-            "view": name,
-            "feature": columns[at[1]],
-            "effect": effect[at],
-            "mean": (inside + origins[name])[at],
-            "mean_elsewhere": (outside + origins[name])[at],
-        }
-        tables.append(pd.DataFrame(table))
-    table = pd.concat(tables).dropna(subset="effect")
-    return table.sort_values("cluster", kind="stable", ignore_index=True)
+            for x, origin, own in m.column_blocks(
+                m.compact(block.values), origins[name], moments[name]
+            ):
+                _add_moments(own, x, origin, group[block.present])
+    names = [name for name in model.schemas if name in views]
+    found = {name: _contrasts(moments.pop(name), k, origins[name]) for name in names}
+    columns = {
+        name: np.array(model.schemas[name].columns or range(len(origins[name])), dtype=object)
+        for name in names
+    }
+    picks = [(c, name, _strongest(found[name][0, c], top)) for c in range(k) for name in names]
+    sizes = [len(best) for _, _, best in picks]
+    table = {
+        "cluster": np.repeat([c for c, _, _ in picks], sizes),
+        "view": np.repeat(np.array(names * k, dtype=object), sizes),
+        "feature": np.hstack([columns[name][best] for _, name, best in picks]),
+    }
+    for i, key in enumerate(["effect", "mean", "mean_elsewhere"]):
+        table[key] = np.hstack([found[name][i, c, best] for c, name, best in picks])
+    return pd.DataFrame(table, copy=False)
+
+
+def _strongest(effect: np.ndarray, top: int | None) -> np.ndarray:
+    best = np.argsort(-np.abs(np.nan_to_num(effect)), kind="stable")[:top]
+    return best[~np.isnan(effect[best])]
 
 
 def _strata(batch: np.ndarray) -> np.ndarray:
@@ -56,22 +63,34 @@ def _strata(batch: np.ndarray) -> np.ndarray:
     return strata
 
 
-def _moments(x: Matrix, origin: np.ndarray, group: np.ndarray, groups: int) -> np.ndarray:
-    """Each group's count, sum and sum of squares of the known cells, less ``origin``."""
+def _add_moments(moments: np.ndarray, x: Matrix, origin: np.ndarray, group: np.ndarray) -> None:
+    """Add to each group's count, sum and sum of squares of the known cells, less ``origin``."""
+    seen, group = np.unique(group, return_inverse=True)
     members = sparse.csr_array(
-        (np.ones(len(group)), (group, np.arange(len(group)))), (groups, len(group))
+        (np.ones(len(group)), (group, np.arange(len(group)))), (len(seen), len(group))
     )
-    x = m.compact(x)
     is_sparse = isinstance(x, sparse.csr_array)
-    x = x.astype(float) if is_sparse else x - origin
+    x = x.astype(float) if is_sparse else np.subtract(x, origin, order="C")
     count = np.repeat(members.sum(axis=1)[:, None], len(origin), axis=1)
-    if np.isnan(m.cells(x)).any():
-        count -= m.dense(members @ m.map_cells(x, np.isnan))
-        x = m.map_cells(x, np.nan_to_num)
+    if (gaps := m.gaps(x)) is not None:
+        count -= m.dense(members @ gaps)
+        m.cells(x)[m.cells(gaps)] = 0
     total, squares = m.dense(members @ x), m.dense(members @ m.map_cells(x, np.square))
     if is_sparse:
         total, squares = total - count * origin, squares - 2 * origin * total + count * origin**2
-    return np.array([count, total, squares])
+    for sums, own in zip(moments, (count, total, squares), strict=True):
+        for at, row in zip(seen, own, strict=True):
+            sums[at] += row
+
+
+def _contrasts(moments: np.ndarray, k: int, origin: np.ndarray) -> np.ndarray:
+    """Each cluster's d, and the means in and outside it: ``(3, clusters, features)``."""
+    found = np.empty((3, k, len(origin)))
+    for part in m.spans(len(origin), 3 * moments.shape[1]):
+        own = moments[..., part]
+        inside, outside, effect = _contrast(own.reshape(3, -1, k, own.shape[2]))
+        found[..., part] = effect, inside + origin[part], outside + origin[part]
+    return found
 
 
 def _contrast(inside: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -88,10 +88,8 @@ def _judge(model: Model, preparation: Preparation, parts: Sequence[Part]) -> Non
 
 def _cause(parts: list[m.Matrix], fitted: Features) -> str | None:
     """How the values differ from the fitted ones, or None if they have about the same size."""
-    filled = [m.fill_gaps(x.astype(float), fitted.mean) for x in parts]
-    n = sum(x.shape[0] for x in filled)
-    means = sum(x.sum(axis=0) for x in filled) / n
-    squares = sum(m.map_cells(x, np.square).sum(axis=0) for x in filled) / n
+    n = sum(x.shape[0] for x in parts)
+    means, squares = np.sum([m.by_columns(_sums, x, fitted.mean) for x in parts], axis=0) / n
     fitted_squares = fitted.mean**2 + fitted.deviation**2
     size, usual = np.sqrt(np.mean(squares)), np.sqrt(fitted_squares.mean())
     if usual / OTHER_SIZE <= size <= usual * OTHER_SIZE:
@@ -105,6 +103,11 @@ def _cause(parts: list[m.Matrix], fitted: Features) -> str | None:
     else:
         guess = "they may lack a log or a normalisation, or be in a smaller unit"
     return f"its values have a typical size of {size:.3g}, against {usual:.3g}; {guess}"
+
+
+def _sums(x: m.Matrix, fill: np.ndarray) -> np.ndarray:
+    x = m.fill_gaps(x.astype(float), fill)
+    return np.array([x.sum(axis=0), m.map_cells(x, np.square).sum(axis=0)])
 
 
 def _are_z_scores(means: Any, squares: Any) -> bool:

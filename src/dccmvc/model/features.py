@@ -36,26 +36,29 @@ class Features:
         cls, x: Matrix, parts: list[np.ndarray], is_narrow: bool
     ) -> tuple[Features, np.ndarray]:
         """Fit on some rows, and return their features too."""
-        x = m.to_float(m.compact(x))
-        mean, gaps = m.column_means(x), m.gaps(x)
-        deviation = m.column_deviations(x, mean)
-        known = x.shape[0] - (0 if gaps is None else gaps.sum(axis=0))
-        x = m.fill_gaps(x, mean)
-        parts = [*parts, _size(x)]
+        x = m.compact(x)
+        deviation = m.column_deviations(x, mean := m.column_means(x))
+        parts = [*parts, _size(x, mean)]
         length = np.sqrt(min(x.shape[1], 300)) / 3  # of each part, beside the columns' √width
         weight = np.hstack(
             [np.full(p.shape[1], length / np.sqrt(p.var(axis=0).sum() + 1e-6)) for p in parts]
         )
         weight[-1] /= 4  # the size is a single number
         derived = np.hstack(parts)
-        self = cls(mean, deviation, *m.column_bounds(x), derived.mean(axis=0), weight)
+        low, high = m.column_bounds(x)
+        self = cls(mean, deviation, low, high, derived.mean(axis=0), weight)
         derived = self._scale(derived)
         if is_narrow:
             return self, np.hstack([self.standardise(x), derived])
         gram = derived.T @ derived / len(derived) + 0.1 * np.eye(len(weight))
-        cross = (x.T @ derived).T - np.outer(derived.sum(axis=0), mean)
-        readout = np.linalg.inv(gram) @ (cross * m.reciprocal(deviation * known))
-        return replace(self, readout=readout.astype(np.float32)), derived
+        inverse, total = np.linalg.inv(gram), derived.sum(axis=0)
+
+        def readout(part: Matrix, fill: np.ndarray, spread: np.ndarray) -> np.ndarray:
+            cross = derived.T @ m.fill_gaps(part, fill) - np.outer(total, fill)
+            cross *= m.reciprocal(spread * (len(derived) - m.gap_counts(part)))
+            return (inverse @ cross).astype(np.float32)
+
+        return replace(self, readout=m.by_columns(readout, x, mean, deviation)), derived
 
     @property
     def n_columns(self) -> int:
@@ -67,12 +70,12 @@ class Features:
         return self.n_columns + len(self.weight)
 
     def __call__(self, x: Matrix, parts: list[np.ndarray]) -> np.ndarray:
-        x = m.fill_gaps(m.to_float(x), self.mean)
-        derived = self._scale(np.hstack([*parts, _size(x)]))
+        derived = self._scale(np.hstack([*parts, _size(x, self.mean)]))
         return np.hstack([self.standardise(x), derived]) if self.n_columns else derived
 
     def standardise(self, x: Matrix) -> np.ndarray:
-        return ((m.dense(x) - self.mean) * m.reciprocal(self.deviation)).astype(np.float32)
+        x = m.dense(m.fill_gaps(x, self.mean))
+        return ((x - self.mean) * m.reciprocal(self.deviation)).astype(np.float32)
 
     def restore(self, features: np.ndarray) -> np.ndarray:
         """Rows in the input's units, kept within the range that each column was seen in."""
@@ -83,6 +86,7 @@ class Features:
         return ((derived - self.centre) * self.weight).astype(np.float32)
 
 
-def _size(x: Matrix) -> np.ndarray:
+def _size(x: Matrix, fill: np.ndarray) -> np.ndarray:
     """The log of a row's total, which the preparation of counts takes out."""
-    return np.log1p(abs(x).sum(axis=1))[:, None]
+    totals = m.summed(lambda part, own: abs(m.fill_gaps(part, own)).sum(axis=1), x, fill)
+    return np.log1p(totals)[:, None]

@@ -71,10 +71,9 @@ def _scores(x: Matrix, kinds: list[Kind], guides: list[np.ndarray]) -> np.ndarra
 
 def _by_spread(x: Matrix) -> np.ndarray:
     """Columns that vary, in an order that their values decide; of a wide table, the widest."""
-    x = m.to_float(x)
     spread = m.column_deviations(x, means := m.column_means(x))
     order = np.lexsort((means, -spread))[: np.clip(np.count_nonzero(spread), 1, MAX_COLUMNS)]
-    return np.ascontiguousarray(m.dense(x[:, order]))
+    return np.ascontiguousarray(m.dense(m.to_float(x[:, order])))
 
 
 def _targets(x: Matrix, first: Kind, guides: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:

@@ -67,13 +67,7 @@ def tame(block: Block) -> Block:
     """The block less rows that lie far beyond all others, which no fitted statistic should see."""
     if block.values.dtype.itemsize == 1 or not block.values.shape[0]:
         return block
-    x = m.to_float(block.values)
-    if isinstance(x, np.ndarray):
-        middle = np.median(np.nan_to_num(x[m.spaced(len(x), 31)]), axis=0)
-        x = x - middle if middle.any() else x
-    size = m.row_norms(x)
-    if np.isnan(size).any():
-        size = m.row_norms(m.map_cells(x, np.nan_to_num))
+    size = np.sqrt(m.summed(_square_distances, block.values))
     limit = 100 * np.quantile(size, 0.9, method="lower")
     if not (is_wild := (size > limit) & (limit > 0)).any():
         return block
@@ -82,61 +76,81 @@ def tame(block: Block) -> Block:
     return Block(block.values[~is_wild], present)
 
 
+def _square_distances(x: Matrix) -> np.ndarray:
+    """Of each row's known cells from the middle row, or from zero if the rows are sparse."""
+    x = m.to_float(x)
+    if isinstance(x, np.ndarray):
+        some = np.sort(np.nan_to_num(x[m.spaced(len(x), 31)]), axis=0)
+        x = x - (some[len(some) // 2] / 2 + some[(len(some) - 1) // 2] / 2)
+    return np.square(m.row_norms(m.fill_gaps(x, np.zeros(x.shape[1]))))
+
+
 def shortlist(x: Matrix, schema: Schema, n_rows: int) -> list[str]:
     """The kinds that these rows could be, the likeliest first. Column order plays no part."""
     if schema.is_mixed:
         return ["mixed"]
-    values, width = m.cells(x), schema.width
-    values = values[(values != 0) & (values == values)]
-    if not len(values):
+    if not (count := m.count(x, _is_filled)):
         return ["continuous"]
-    filled, is_whole = len(values) / (x.shape[0] * width), not (values.astype(float) % 1).any()
+    width, names = schema.width, sorted(schema.columns or [""])
+    filled, is_whole = count / (x.shape[0] * width), m.is_whole(x)
+    deviations = m.column_deviations(x, means := m.column_means(x))
+    has_level = _has_level(x, means, deviations)
     is_thin, role = width >= THIN_WIDTH and filled < 0.15, role_of(schema.name)
-    signed = ["continuous", "embedding", *["intensities"] * (has_level := _has_level(x))]
-    if _are_named(schema, _COMPONENT):
+    signed = ["continuous", "embedding", *["intensities"] * has_level]
+    if _are_named(names, _COMPONENT):
         return ["embedding", "continuous"]
-    if (values < 0).mean() > 0.1 * is_thin:
+    if m.count(x, lambda values: values < 0) / count > 0.1 * is_thin:
         return ["mixed"] if _has_flags(x) else signed
-    if width >= THIN_WIDTH and (role == "peaks" or _are_named(schema, _PEAK)) and filled < 0.5:
+    if width >= THIN_WIDTH and (role == "peaks" or _are_named(names, _PEAK)) and filled < 0.5:
         return ["peaks"]
-    if width == n_rows >= THIN_WIDTH and is_whole and values.mean() < 1.1:
+    if width == n_rows >= THIN_WIDTH and is_whole and _filled(x).mean() < 1.1:
         return ["graph"]
-    if (values == 1).all():
+    if not m.has(x, lambda values: _is_filled(values) & (values != 1)):
         is_bag = is_thin and not _VARIANTS.search(schema.name.lower())
         return ["binary", *["words"] * is_bag]
     if role == "antibody" and is_raw(x) and is_whole:
         return ["antibody"]
-    is_named_rna = (role == "rna" or _are_named(schema, _GENE)) and (is_raw(x) or filled < 0.8)
+    is_named_rna = (role == "rna" or _are_named(names, _GENE)) and (is_raw(x) or filled < 0.8)
     if width >= THIN_WIDTH and (is_named_rna or _are_logged_counts(x)):
         return ["rna"]
     if is_thin:
-        return ["rna" if np.quantile(values, 0.999) > 100 and is_whole else "words"]
+        return ["rna" if is_whole and np.quantile(_filled(x), 0.999) > 100 else "words"]
     if _has_flags(x):
         return ["mixed"]
-    means = m.column_means(x)
-    if np.median(m.column_deviations(x, means)[means > 0] / means[means > 0]) < 0.3:
+    if np.median(deviations[means > 0] / means[means > 0]) < 0.3:
         return signed
     amounts = ["amounts", "histogram", *["abundances"] * has_level]
-    is_unbounded = values.max() > 10 and (values == values.max()).mean() < 0.002
-    if is_whole and is_unbounded and width >= 8:
+    if is_whole and width >= 8 and _is_unbounded(x, count):
         return ["antibody" if width <= 300 and filled > 0.5 else "rna", *amounts[:2]]
     return [*amounts, *["rna"] * (width >= THIN_WIDTH and filled < 0.8)]
 
 
-def _are_named(schema: Schema, pattern: re.Pattern[str]) -> bool:
-    names = sorted(schema.columns or [""])
+def _is_filled(values: np.ndarray) -> np.ndarray:
+    return (values != 0) & (values == values)
+
+
+def _filled(x: Matrix) -> np.ndarray:
+    return np.hstack([values[_is_filled(values)] for values in m.cell_blocks(x)], dtype=float)
+
+
+def _is_unbounded(x: Matrix, count: int) -> bool:
+    """Whether the greatest of these ``count`` filled cells is large, and is no ceiling."""
+    most = np.nanmax(m.cells(x))
+    return bool(most > 10 and m.count(x, lambda values: values == most) / count < 0.002)
+
+
+def _are_named(names: list[str], pattern: re.Pattern[str]) -> bool:
     return bool(
         np.mean([bool(pattern.fullmatch(names[j])) for j in m.spaced(len(names), 50)]) > 0.8
     )
 
 
-def _has_level(x: Matrix) -> bool:
+def _has_level(x: Matrix, means: np.ndarray, deviations: np.ndarray) -> bool:
     """Whether the cells of a row rise and fall together, far more than chance would have them."""
     if x.shape[1] < LEVEL_WIDTH:
         return False
-    means = m.column_means(x := m.to_float(x))
-    weights = m.reciprocal(m.column_deviations(x, means))
-    return bool((m.fill_gaps(x, means) @ weights).var() > 3 * np.count_nonzero(weights))
+    weights = m.reciprocal(deviations)
+    return bool(m.weighted_sums(x, means, weights).var() > 3 * np.count_nonzero(weights))
 
 
 def _has_flags(x: Matrix) -> bool:
@@ -151,10 +165,12 @@ def _has_flags(x: Matrix) -> bool:
 
 def _are_logged_counts(x: Matrix) -> bool:
     """Whether rows are ``log(1 + counts × factor)``: undone, they are multiples of their least."""
-    rows = m.dense(x[m.spaced(x.shape[0], 30)]).astype(float)
-    if not np.nanmax(rows) < 30:
+    if m.has(x, lambda values: values >= 30, 30):
         return False
-    counts = np.where(rows > 0, np.expm1(rows), np.nan)
-    counts /= np.fmin.reduce(counts, axis=1)[:, None]
-    counts = counts[(counts > 1.2) & (counts < 20)]
-    return len(counts) > 30 and bool((np.abs(counts - np.rint(counts)) < 0.03).mean() > 0.8)
+    tried = near = 0
+    for rows in m.row_blocks(m.dense(x[m.spaced(x.shape[0], 30)])):
+        counts = np.where(rows > 0, np.expm1(rows, dtype=float), np.nan)
+        counts /= np.fmin.reduce(counts, axis=1)[:, None]
+        counts = counts[(counts > 1.2) & (counts < 20)]
+        tried, near = tried + len(counts), near + (np.abs(counts - np.rint(counts)) < 0.03).sum()
+    return tried > 30 and near / tried > 0.8

@@ -7,6 +7,7 @@ gets its expected value, so that a row is placed by what it has and not by what 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from dccmvc.matrices import Matrix
 
 TOLERANCE = 0.01
 MOST_STEPS = 40
-BLOCK_CELLS = 2**21
-PATTERNS = 48
+PATTERNS = 48  # rows that are enough for a blend
 FAIRNESS = 3.0  # a direction's weight is the share of it that rows know, to this power
 
 
@@ -40,16 +40,14 @@ class Factors:
     def fill(self, x: Matrix) -> Matrix:
         """The rows with their NaN cells filled, each on its own."""
         x = x if isinstance(x, np.ndarray) else x.sorted_indices()
-        gaps, (loadings, precision) = m.map_cells(x, np.isnan), self._system()
-        columns = np.flatnonzero(gaps.sum(axis=0))
-        size, parts, levels = max(1, BLOCK_CELLS // (len(columns) + 1)), [], []
-        for start in range(0, x.shape[0], size):
-            rows, holes = x[start : start + size], m.dense(gaps[start : start + size][:, columns])
-            pulls = m.fill_gaps(rows, self.mean) @ loadings - self.mean @ loadings
-            factors = _solve(
-                precision, loadings[columns], holes, pulls * holes.any(1, keepdims=True)
-            )
-            guesses = factors @ loadings[columns].T + self.mean[columns]
+        gaps, (loadings, precision, origin) = m.map_cells(x, np.isnan), self._system
+        columns = np.flatnonzero(gaps.sum(axis=0, dtype=bool))
+        lost, parts, levels = loadings[columns], [], []
+        for part in m.spans(x.shape[0], len(columns), m.LEAST_ROWS):
+            rows, holes = x[part], m.dense(gaps[part][:, columns])
+            pulls = m.fill_gaps(rows, self.mean) @ loadings - origin
+            factors = _solve(precision, lost, holes, pulls * holes.any(1, keepdims=True))
+            guesses = factors @ lost.T + self.mean[columns]
             parts.append(m.cells(rows).copy())  # whose NaN cells are in the order of the holes
             parts[-1][np.isnan(parts[-1])] = guesses[holes]
             levels.append(factors[:, -1])
@@ -66,8 +64,8 @@ class Factors:
         Rows that lack the same columns all get the mean in such a direction, and would otherwise
         be each other's neighbours for that alone.
         """
-        (loadings, precision), count = self._system(), len(self.variances)
-        patterns = np.isnan(m.dense(x[m.spaced(x.shape[0], PATTERNS)]))
+        (loadings, precision, _), count = self._system, len(self.variances)
+        patterns = np.isnan(m.dense(x))
         unknown = np.zeros_like(precision)
         for gaps in patterns[patterns.any(axis=1)]:
             lost = loadings[gaps].T @ loadings[gaps]
@@ -78,13 +76,16 @@ class Factors:
         shrunk = turn * (1 - shares.clip(0, 0.8)) ** FAIRNESS @ turn.T
         return (shrunk * spreads / spreads[:, None]).astype(np.float32)
 
-    def _system(self) -> tuple[np.ndarray, np.ndarray]:
-        """The factors' loadings, and their precision times the noise, given a whole row."""
+    @cached_property
+    def _system(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The loadings, the factors' precision times the noise in a whole row, the mean's pull."""
         loadings, ridge = self.axes, 1 / (self.variances / self.noise - 1).clip(1e-3)
         if self.level is not None:
             loadings = np.column_stack([loadings, self.level])
             ridge = np.r_[ridge, 1e-3 * self.level @ self.level + 1e-9]
-        return loadings.astype(np.float32), loadings.T @ loadings + np.diag(ridge)
+        precision = loadings.T @ loadings + np.diag(ridge)
+        loadings = loadings.astype(np.float32, copy=False)
+        return loadings, precision, self.mean @ loadings
 
 
 def _solve(
@@ -92,7 +93,7 @@ def _solve(
 ) -> np.ndarray:
     """For each row, ``t`` in ``(precision - Σ_holes l lᵀ) t = pull``, by conjugate gradients."""
     root = np.linalg.inv(np.linalg.cholesky(precision)).astype(np.float32)
-    loadings, left = loadings @ root.T, pulls @ root.T
+    left = pulls @ root.T
     found, heading, error = np.zeros_like(left), left.copy(), np.square(left).sum(axis=1)
     enough, rows = TOLERANCE**2 * error, np.arange(len(left))
     for _ in range(MOST_STEPS):
@@ -101,7 +102,7 @@ def _solve(
             holes = holes[is_open]
         if not len(rows):
             break
-        moved = heading - (heading @ loadings.T * holes) @ loadings
+        moved = heading - (heading @ root @ loadings.T * holes) @ loadings @ root.T
         step = (error * m.reciprocal((heading * moved).sum(axis=1)))[:, None]
         found[rows] += step * heading
         left -= step * moved

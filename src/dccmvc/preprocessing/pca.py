@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from dccmvc.matrices import Matrix, column_means, dense, map_cells
+from dccmvc import matrices as m
+from dccmvc.matrices import Matrix
 
 EXACT_SIDE = 800  # up to this many rows or columns, the exact solution is also the cheaper one
 EXACT_CELLS = 2**24  # of a sparse table, which is made dense for it
@@ -19,30 +20,39 @@ def principal_axes(x: Matrix, count: int, groups: np.ndarray | None = None) -> n
     Large tables use block Krylov iteration (Musco and Musco, 2015), and stay sparse. Its start goes
     by the columns' values, so the axes depend on no seed, and on the order of no rows or columns.
     """
-    n, width = x.shape
+    n, width = (x := m.to_float(x)).shape
     groups = np.zeros(n, int) if groups is None else groups
     members = sparse.csr_array((np.ones(n, np.float32), (groups, np.arange(n))))
     sizes = np.maximum(members.sum(axis=1), 1)[:, None]
 
     def centre(scores: np.ndarray) -> np.ndarray:
-        return scores - (members @ scores / sizes)[groups]
+        means = members @ scores / sizes
+        return scores - (means if len(means) == 1 else means[groups])
 
     if min(n, width) <= EXACT_SIDE and (isinstance(x, np.ndarray) or n * width <= EXACT_CELLS):
-        rows = centre(dense(x))
-        axes = _eigen(rows, count)[1] if width <= n else _span(rows.T, count)
+        x = m.dense(x)
+        if width <= n:
+            axes = _eigen(_gram(centre(x)), count)[1]
+        else:
+            turn = _whitening(m.summed(lambda part: _gram(centre(part).T), x), count)
+            axes = np.empty((width, turn.shape[1]), np.float32)
+            for part, own in m.column_blocks(x, axes.T):
+                own[:] = turn.T @ centre(part)
     else:
-        ranks = np.argsort(np.argsort(column_means(map_cells(x, np.square)), kind="stable"))
+        squares = m.by_columns(lambda part: m.column_means(m.map_cells(part, np.square)), x)
+        ranks = np.argsort(np.argsort(squares, kind="stable"))
         size = min(count + OVERSAMPLING, n)
-        blocks = [np.random.default_rng(0).standard_normal((width, size), np.float32)[ranks]]
-        basis = np.empty((n, 0), np.float32)
+        block = np.random.default_rng(0).standard_normal((width, size), np.float32)[ranks]
+        basis, blocks = np.empty((n, 0), x.dtype), np.empty((width, KRYLOV_STEPS * size), x.dtype)
         for _ in range(KRYLOV_STEPS):
-            scores = x @ blocks[-1]
+            scores = x @ block
             for _ in range(2):  # once leaves too much rounding where the rank is low
                 scores = _span(centre(scores - basis @ (basis.T @ scores)), size)
-            basis = np.hstack([basis, scores])
-            blocks.append(x.T @ scores)
-        axes = _span(np.hstack(blocks[1:]), count)
-    return (axes * np.where((axes**3).sum(axis=0) < 0, -1, 1)).astype(np.float32)
+            block = blocks[:, basis.shape[1] :][:, : scores.shape[1]]
+            block[:], basis = x.T @ scores, np.hstack([basis, scores])
+        axes = _span(blocks[:, : basis.shape[1]], count)
+    axes *= np.where(np.einsum("ij,ij,ij->j", axes, axes, axes) < 0, -1, 1).astype(axes.dtype)
+    return axes.astype(np.float32, copy=False)
 
 
 def signal_shares(variances: np.ndarray, total: float, n: int, width: int) -> np.ndarray:
@@ -77,9 +87,12 @@ def signal_shares(variances: np.ndarray, total: float, n: int, width: int) -> np
     return np.maximum(shares, floor)
 
 
-def _eigen(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The leading eigenvalues and vectors of ``xᵀx``, less those that are rounding."""
-    gram = (x.T @ x).astype(float)
+def _gram(x: np.ndarray) -> np.ndarray:
+    return (x.T @ x).astype(float)
+
+
+def _eigen(gram: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The leading eigenvalues and vectors, less those that are rounding."""
     if len(gram) > 4 * count:
         values, vectors = linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))
     else:
@@ -88,7 +101,11 @@ def _eigen(x: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     return values[::-1][:keep], vectors[:, ::-1][:, :keep]
 
 
+def _whitening(gram: np.ndarray, count: int) -> np.ndarray:
+    """What turns columns with this Gram matrix into their leading left singular vectors."""
+    values, vectors = _eigen(gram, count)
+    return (vectors / np.sqrt(np.maximum(values, 1e-30))).astype(np.float32)
+
+
 def _span(x: np.ndarray, count: int) -> np.ndarray:
-    """The leading left singular vectors, by way of the small Gram matrix."""
-    values, vectors = _eigen(x, count)
-    return x @ (vectors / np.sqrt(np.maximum(values, 1e-30))).astype(np.float32)
+    return x @ _whitening(_gram(x), count)

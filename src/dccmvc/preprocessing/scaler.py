@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ MAX_SPAN = 6  # no scaled column spans more, so a rarely filled column is not bl
 OFFSET_COLUMNS = 2  # with this many columns, half of a row's mean is taken for its depth
 RARE_LEVEL = 0.15  # a level rarer than this gains no more weight
 SKEWED = 1.0
+PROBE_ROWS = 128
 
 
 @dataclass(frozen=True)
@@ -57,36 +59,59 @@ class Scaler:
         is_sparse = m.is_thin(x) and not kind.offset
         x = m.to_sparse(x) if is_sparse else m.dense(x)
         fill = np.zeros(width) if kind.columns == "idf" else m.column_means(x)
-        gaps = m.gaps(x)
-        x, curve = m.to_float(m.fill_gaps(x, fill)), curve_for(kind, x)
-        level = (float(np.median(x.sum(axis=1))) or 1.0) if curve == "total" else 1.0
+        curve, level = curve_for(kind, x), 1.0
+        if curve == "total":
+            totals = m.summed(lambda part, own: m.fill_gaps(part, own).sum(axis=1), x, fill)
+            level = float(np.median(totals)) or 1.0
         self = cls(curve, fill, np.zeros(width), np.ones(width), is_sparse, kind.is_bag, level)
         if kind.columns == "each":
-            return self._fit_mixed(x, schema or Schema("", width), gaps)
+            return self._fit_mixed(m.fill_gaps(x, fill), schema or Schema("", width), m.gaps(x))
         if kind.is_bag:
-            weight = (
-                _idf(x, 0 if gaps is None else gaps.sum(axis=0))
-                if kind.columns == "idf"
-                else self.weight
-            )
+            weight = m.by_columns(_idf, x) if kind.columns == "idf" else self.weight
             if kind.variable and np.count_nonzero(weight) > VARIABLE_GENES:
-                weight = weight * _variable_genes(m.with_gaps(self._bend(x), gaps), weight > 0)
-            probe = m.scale_columns(self._bend(x[m.spaced(n, 128)]), weight)
-            return replace(self, weight=weight, length=float(np.median(m.row_norms(probe))))
-        x = m.with_gaps(self._bend(x), gaps)
-        means, spread = _spread(x)
+                weight = weight * _variable_genes(self._bend_known(x), weight > 0)
+            lengths = m.by_rows(
+                lambda rows: m.row_norms(m.scale_columns(self._bend(rows), weight)),
+                x[m.spaced(n, PROBE_ROWS)],
+            )
+            return replace(self, weight=weight, length=float(np.median(lengths)))
+        x = self._bend_known(x)
+        means, spread = m.by_columns(_spread, x)
         if kind.offset:
             used = np.count_nonzero(spread)
             offset = (spread > 0) * used / (used**2 + OFFSET_COLUMNS**2)
             self = replace(self, offset=offset, level=float(means @ offset))
-            means, levelled = _spread(x - (m.fill_gaps(x, means) @ offset)[:, None])
+            levels = m.weighted_sums(x, means, offset)
+            means, levelled = m.by_columns(lambda part: _spread(part - levels[:, None]), x)
             spread = levelled * (spread > 0)
         power = {"standardise": 1, "soften": 0.5, "keep": 0}[kind.columns]
         weight = m.reciprocal(spread**power * spread.max() ** (1 - power)) * (spread > 0)
         return replace(self, centre=self.centre if is_sparse else means, weight=weight)
 
     def __call__(self, x: Matrix) -> Matrix:
-        x = self._bend(m.to_sparse(x) if self.is_sparse else m.dense(x))
+        return m.by_rows(self._scale, self.stored(x))
+
+    def holed(self, x: Matrix) -> Matrix:
+        """The scaled rows, with NaN in the gaps of the columns that are used."""
+        used = self.weight > 0
+        return m.by_rows(
+            lambda rows: m.with_gaps(self._scale(rows), m.gaps(rows), used), self.stored(x)
+        )
+
+    def stored(self, x: Matrix) -> Matrix:
+        """The rows as sparse or as dense as the fitted ones."""
+        return m.to_sparse(x) if self.is_sparse else m.dense(x)
+
+    def invert(self, scaled: np.ndarray) -> np.ndarray:
+        """Back to the input's units, for rows of the usual size. Unused columns get their mean."""
+        x = scaled * self.length * m.reciprocal(self.weight) + self.centre
+        x = x if self.offset is None else x + self.level
+        straight = _INVERSES.get(self.curve, np.asarray)(x)
+        x = straight if self.bent is None else np.where(self.bent, straight, x)
+        return np.where(self.weight > 0, x, self.fill)
+
+    def _scale(self, x: Matrix) -> Matrix:
+        x = self._bend(x)
         if self.offset is not None:
             x = x - (x @ self.offset.astype(x.dtype))[:, None]
         if self.is_sparse or self.is_bag:
@@ -99,16 +124,14 @@ class Scaler:
             x = m.scale_block(x, columns, length * m.reciprocal(m.row_norms(x[:, columns])))
         return m.map_cells(x, lambda v: v.clip(-1e9, 1e9, out=v).astype(np.float32, copy=False))
 
-    def invert(self, scaled: np.ndarray) -> np.ndarray:
-        """Back to the input's units, for rows of the usual size. Unused columns get their mean."""
-        x = scaled * self.length * m.reciprocal(self.weight) + self.centre
-        x = x if self.offset is None else x + self.level
-        straight = _INVERSES.get(self.curve, np.asarray)(x)
-        x = straight if self.bent is None else np.where(self.bent, straight, x)
-        return np.where(self.weight > 0, x, self.fill)
+    def _bend_known(self, x: Matrix) -> Matrix:
+        """The rows through the curve, with their gaps left open."""
+        if self.curve == "none":
+            return x
+        return m.by_rows(lambda rows: m.with_gaps(self._bend(rows), m.gaps(rows)), x)
 
     def _bend(self, x: Matrix) -> Matrix:
-        x = m.to_float(m.fill_gaps(x, self.fill))
+        x = m.fill_gaps(x, self.fill)
         if self.curve == "total":
             x = m.scale_rows(x, self.level * m.reciprocal(x.sum(axis=1)))
         curved = m.map_cells(x, _CURVES[self.curve])
@@ -176,23 +199,21 @@ def curve_for(kind: Kind, x: Matrix) -> str:
 
 def is_raw(x: Matrix) -> bool:
     """Whether these are counts, or values with the long tail that counts have before a log."""
-    values = m.cells(x[m.spaced(x.shape[0], 128)])
-    values = values[(values != 0) & (values == values)]
-    if not len(values) or values.min() < 0 or values.max() <= 1:
+    has = partial(m.has, x, rows=PROBE_ROWS)
+    if has(lambda values: values < 0) or not has(lambda values: values > 1):
         return False
-    return bool(values.max() >= 30 or not (values % 1).any())
+    return has(lambda values: values >= 30) or m.is_whole(x, PROBE_ROWS)
 
 
-def _spread(x: Matrix) -> tuple[np.ndarray, np.ndarray]:
+def _spread(x: Matrix) -> np.ndarray:
     """Each column's mean and deviation over its known cells; 0 for a constant column."""
-    means = m.column_means(x)
-    ranges = np.ptp(m.column_bounds(m.fill_gaps(x, means)), axis=0)
+    means, ranges = m.column_means(x), np.ptp(m.column_bounds(x), axis=0)
     spread = np.maximum(m.column_deviations(x, means), ranges / MAX_SPAN)
-    return means, spread * (ranges > 1e-13 * np.abs(means))
+    return np.array([means, spread * (ranges > 1e-13 * np.abs(means))])
 
 
-def _idf(x: Matrix, missing: np.ndarray | int = 0) -> np.ndarray:
-    rows = (x != 0).sum(axis=0)
+def _idf(x: Matrix) -> np.ndarray:
+    rows = (x != 0).sum(axis=0) - (missing := m.gap_counts(x))
     return (1 + np.log((1 + x.shape[0] - missing) / (1 + rows))) * (rows > 1)
 
 

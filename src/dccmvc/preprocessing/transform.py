@@ -10,7 +10,7 @@ import numpy as np
 
 from dccmvc import matrices as m
 from dccmvc.kinds import KINDS
-from dccmvc.preprocessing.gaps import FAIRNESS, Factors
+from dccmvc.preprocessing.gaps import FAIRNESS, PATTERNS, Factors
 from dccmvc.preprocessing.pca import principal_axes, signal_shares
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Matrix, Schema
@@ -64,20 +64,18 @@ class ViewTransform:
     ) -> tuple[ViewTransform, Scores]:
         """Fit on some rows, and return their scores too. No axis is spent on ``groups``' means."""
         scaler = Scaler.fit(x, KINDS[kind], schema)
-        self, scaled = cls(kind, KINDS[kind].steps(scaler.curve), scaler), scaler(x)
+        self, x = cls(kind, KINDS[kind].steps(scaler.curve), scaler), scaler.stored(x)
         if components is None:
             return self, self.scores(x)
-        if (gaps := m.gaps(x)) is None:
-            self, scores = self._with_axes(scaled, components, groups)
+        if not (missing := m.gap_counts(x)).any():
+            self, scores = self._with_axes(scaled := scaler(x), components, groups)
             return self, self._finish(scaled, scores, 1)
-        holed = m.with_gaps(scaled, gaps, scaler.weight > 0)
-        scaled = m.fill_gaps(holed, m.column_means(holed).astype(np.float32))
-        most = np.quantile(gaps.sum(axis=0) / x.shape[0], 0.9).clip(FEW_GAPS, 0.9)
-        for _ in range(min(FILL_ROUNDS, int(np.log(FEW_GAPS) / np.log(most)) - 1)):
-            scaled = self._with_axes(scaled, components, groups)[0]._factors.fill(holed)
-        self = self._with_axes(scaled, components, groups)[0]
+        most = np.quantile(missing / x.shape[0], 0.9).clip(FEW_GAPS, 0.9)
+        rounds = min(FILL_ROUNDS, int(np.log(FEW_GAPS) / np.log(most)) - 1)
+        self = self._with_axes(self._filled(x, rounds, components, groups), components, groups)[0]
+        blend = self._factors.blend(scaler.holed(x[m.spaced(x.shape[0], PATTERNS)]))
         lengths = m.row_norms(np.asarray(self.axes).T)
-        self = replace(self, blend=self._factors.blend(holed) * lengths / lengths[:, None])
+        self = replace(self, blend=blend * lengths / lengths[:, None])
         return self, self.scores(x)
 
     @property
@@ -94,11 +92,12 @@ class ViewTransform:
     @cached_property
     def importance(self) -> np.ndarray:
         """Each column's share in the variance of the scores."""
-        if self.axes is None:
-            parts = (self.scaler.weight > 0) * 1.0
-        else:
-            squares = np.square(self.axes if self.blend is None else self.axes @ self.blend)
-            parts = squares.sum(axis=1) if self.variances is None else squares @ self.variances
+
+        def of(axes: np.ndarray) -> np.ndarray:
+            squares = np.square(axes if self.blend is None else axes @ self.blend)
+            return squares.sum(axis=1) if self.variances is None else squares @ self.variances
+
+        parts = (self.scaler.weight > 0) * 1.0 if self.axes is None else m.by_rows(of, self.axes)
         return (parts + 1e-30) / (parts + 1e-30).sum()
 
     def signal(self, scores: np.ndarray) -> float:
@@ -112,14 +111,10 @@ class ViewTransform:
 
     def scores(self, x: Matrix) -> Scores:
         """For a bag, ``rest`` is in units of the scores' usual length, as the scores are."""
-        scaled = self.scaler(x)
-        if self.axes is None or self.mean is None:
-            return Scores(m.dense(scaled))
-        known: np.ndarray | float = 1
-        if self.variances is not None and (gaps := m.gaps(x)) is not None:
-            scaled = self._factors.fill(m.with_gaps(scaled, gaps, self.scaler.weight > 0))
-            known = (1 - gaps @ self.importance).clip(1e-3)
-        return self._finish(scaled, scaled @ self.axes - self.mean @ self.axes, known)
+        if self.axes is None:
+            return Scores(m.dense(self.scaler(x)))
+        parts = list(map(self._scores, m.row_blocks(self.scaler.stored(x))))
+        return Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
     def invert(self, scores: np.ndarray) -> np.ndarray:
         """Rows in the input's units that have these scores."""
@@ -127,6 +122,25 @@ class ViewTransform:
             inverse = self.axes * m.reciprocal(np.square(self.axes).sum(axis=0))
             scores = scores * (self.length if self.scaler.is_bag else 1) @ inverse.T + self.mean
         return self.scaler.invert(scores)
+
+    def _scores(self, x: Matrix) -> Scores:
+        if self.variances is None or (gaps := m.gaps(x)) is None:
+            scaled, known = self.scaler(x), np.ones(x.shape[0], np.float32)
+        else:
+            scaled, known = self._expected(x), (1 - gaps @ self.importance).clip(1e-3)
+        return self._finish(scaled, scaled @ self.axes - self._origin, known)
+
+    def _expected(self, x: Matrix) -> Matrix:
+        return self._factors.fill(self.scaler.holed(x))
+
+    def _filled(self, x: Matrix, rounds: int, components: int, groups: np.ndarray | None) -> Matrix:
+        """The scaled rows, whose gaps start at the columns' means and then follow the axes."""
+        scaled = self.scaler.holed(x)
+        means = m.column_means(scaled)
+        scaled = m.by_rows(lambda rows: m.fill_gaps(rows, means), scaled, out=scaled)
+        for _ in range(rounds):
+            scaled = m.by_rows(self._with_axes(scaled, components, groups)[0]._expected, x, scaled)
+        return scaled
 
     def _with_axes(
         self, scaled: Matrix, components: int, groups: np.ndarray | None
@@ -139,7 +153,8 @@ class ViewTransform:
         n, width = scaled.shape[0], int((self.scaler.weight > 0).sum())
         shares = signal_shares(variances, total, n, width).astype(np.float32)
         kept = ~_follows_depth(scores, scaled, KINDS[self.kind].depth_match)
-        axes, scores = (axes * shares)[:, kept], (scores * shares)[:, kept]
+        axes *= shares
+        axes, scores = axes if kept.all() else axes[:, kept], (scores * shares)[:, kept]
         left = (total - variances.sum()) / max(width - len(variances), 1)
         least = min(0.5, 0.05 + width / n) * total / max(width, 1)
         return replace(
@@ -153,6 +168,10 @@ class ViewTransform:
             variances=(variances * shares)[kept],
             noise=float(max(left, least, 1e-12)),
         ), scores
+
+    @cached_property
+    def _origin(self) -> np.ndarray:
+        return np.asarray(self.mean) @ np.asarray(self.axes)
 
     @cached_property
     def _factors(self) -> Factors:
@@ -175,7 +194,7 @@ def _follows_depth(scores: np.ndarray, scaled: Matrix, least: float | None) -> n
     """Marks the one component, if any, that only tells how many features a row has."""
     if least is None:
         return np.zeros(scores.shape[1], bool)
-    depth = np.log1p((scaled != 0).sum(axis=1))
+    depth = np.log1p(m.summed(lambda part: (part != 0).sum(axis=1), scaled))
     depth = depth - depth.mean()
     match = np.abs(depth @ scores) * m.reciprocal(np.linalg.norm(depth) * m.row_norms(scores.T))
     return (match > least) & (match == match.max()) & (len(match) > 1)
