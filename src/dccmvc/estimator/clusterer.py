@@ -48,7 +48,8 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
     Args:
         n_clusters: A number, or ``"auto"`` to choose it from the data.
         preset: ``"default"``, ``"paper"`` for the published recipe, or a ``Preset`` of your own.
-        views: The column groups of one 2-D ``X``: a dict or a list of slices, positions or names.
+        views: The column groups of one 2-D ``X``: a dict or a list of slices, positions, names,
+            ranges such as ``"age:bmi"`` or patterns such as ``"rna_*"``.
         kinds: A view's kind, by its name, where detection should not decide.
         view_weights: A view's weight, by its name, in place of the learned one.
         n_components: Principal components kept of each view. This and the parameters up to
