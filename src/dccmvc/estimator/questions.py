@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.analysis import (
     annotation,
+    associations,
     certainty,
     consensus,
     encoding,
@@ -22,6 +23,8 @@ from dccmvc.analysis import (
     markers,
     retrieval,
 )
+from dccmvc.analysis.rivals import Against
+from dccmvc.analysis.survival import Survival, survival
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model import cohort
 from dccmvc.model.fitted import Model, Samples
@@ -130,16 +133,39 @@ class Questions(BaseEstimator, ABC):
         with warnings.catch_warnings(action="ignore", category=DataWarning):
             return again.fit(views, batch=batch)
 
-    def explain(self, X: Any, top: int | None = 10, *, batch: Batch = None) -> pd.DataFrame:
-        """The ``top`` features of each view that mark each cluster; None for all.
+    def explain(
+        self, X: Any, top: int | None = 10, against: Against = None, *, batch: Batch = None
+    ) -> pd.DataFrame:
+        """The ``top`` features of each view that mark each cluster, high ones first; None for all.
 
-        ``mean`` and ``mean_elsewhere`` are in the feature's own units, and ``effect`` is their
-        difference in standard deviations.
+        Each cluster is set ``against`` all other rows, one cluster, or its ``"sibling"`` in the
+        tree. ``mean`` and ``mean_elsewhere`` are in the feature's own units, counts at the usual
+        depth, and ``effect`` is their difference in standard deviations. On the data that made the
+        clusters, ``fdr`` only ranks: it is no evidence that they are real.
         """
         if top is not None:
             _check_count("top", top)
         with self._working_on(X, batch) as samples:
-            return markers.markers(self.model_, samples, top)
+            return markers.markers(self.model_, samples, top, against)
+
+    def associate(self, X: Any, table: Any, *, batch: Batch = None) -> pd.DataFrame:
+        """Test the clusters against each column of a ``table`` that was not clustered.
+
+        ``effect`` is epsilon squared for numbers and Cramér's V for categories. For a column that
+        cannot be tested, ``test`` says why.
+        """
+        with self._working_on(X, batch) as samples:
+            labels = samples.collect(self.model_.assign)[0]
+            return associations.associations(labels, table, samples.views.rows)
+
+    def survival(self, X: Any, time: Any, event: Any, *, batch: Batch = None) -> Survival:
+        """The clusters' Kaplan-Meier ``curves``, and the ``p_value`` of the log-rank test.
+
+        ``time`` may be several columns, of which the first known one counts. ``event`` says whether
+        that time ended in the event (1, True, yes, Dead) or was censored (0, False, no, Alive).
+        """
+        with self._working_on(X, batch) as samples:
+            return survival(samples.collect(self.model_.assign)[0], time, event, samples.views.rows)
 
     def explain_views(self, X: Any, *, batch: Batch = None) -> pd.DataFrame:
         """The shares of each view's variance that are ``shared``, ``private`` and ``unexplained``.
