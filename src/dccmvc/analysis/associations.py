@@ -95,7 +95,9 @@ def _read(name: str, column: pd.Series) -> tuple[np.ndarray, bool] | str:
                     return "free text"
             codes = pd.factorize(np.array([fold(text) for text in words.texts], object))[0]
             return np.where(words.gaps, np.nan, codes)[words.codes], True
-    return numbers, bool(names_ids(name) or named_role(name)) and m.is_whole(numbers[:, None])
+    are_few = len(np.unique(numbers)) <= max(roles.FEW, np.sqrt(len(numbers)))
+    names_codes = names_ids(name) or (are_few and named_role(name) is not None)
+    return numbers, names_codes and m.is_whole(numbers[:, None])
 
 
 def _of_counts(counts: np.ndarray) -> Result:

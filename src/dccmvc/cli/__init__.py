@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import dccmvc
-from dccmvc.cli import answers, apply, cluster, depth, inspect, study
+from dccmvc.cli import answers, apply, cluster, depth, inspect, meaning, study
 from dccmvc.cli.flags import as_flags
 from dccmvc.cli.interruptions import orderly_signals
 from dccmvc.cli.streams import forgiving_streams
@@ -27,6 +27,8 @@ for command in (
     answers.retrieve,
     answers.annotate,
     answers.explain,
+    meaning.associate,
+    meaning.survival,
     answers.diagnose,
     answers.stability,
     depth.consensus,

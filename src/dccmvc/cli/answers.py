@@ -23,17 +23,9 @@ if TYPE_CHECKING:
 
     from dccmvc import DCCMVC, Dataset
 
+TEXT_READING = "id_column", "header", "separator", "decimal", "encoding", "missing"
 # The other reading options name views or columns of the queries, which the gallery need not have.
-GALLERY_READING = (
-    "batch",
-    "batch_name",
-    "id_column",
-    "header",
-    "separator",
-    "decimal",
-    "encoding",
-    "missing",
-)
+GALLERY_READING = "batch", "batch_name", *TEXT_READING
 
 
 @dataclass
@@ -204,6 +196,10 @@ def explain(
     top: Annotated[
         int, Option(min=0, metavar="N", help="Features for each cluster and view; 0 for all.")
     ] = 10,
+    against: Annotated[
+        str | None,
+        Option(metavar="CLUSTER|sibling", help="Compare with this, in place of all other rows."),
+    ] = None,
     out: arguments.Out = Path("dccmvc-explain"),
     force: arguments.Force = False,
     device: arguments.Device = "auto",
@@ -214,7 +210,8 @@ def explain(
     job = Job(model_file, files, reading, device)
     with job.writing(out, ["markers.csv", "views.csv"], force) as tables:
         data = job.read()
-        tables.append(job.model.explain(data.views, top or None, batch=data.batch))
+        rival = int(against) if against and against.isdecimal() else against
+        tables.append(job.model.explain(data.views, top or None, rival, batch=data.batch))
         tables.append(job.model.explain_views(data.views, batch=data.batch).round(6))
 
 

@@ -1,5 +1,6 @@
 """Files in and out. Libraries for single formats are imported when such a file is met."""
 
+from dccmvc.io.clinical import read_table
 from dccmvc.io.dataset import Dataset, LeftOut, Reading
 from dccmvc.io.read import read_dataset, read_views
 from dccmvc.io.write.atomic import replacing
@@ -12,6 +13,7 @@ __all__ = [
     "Reading",
     "add_to_obs",
     "read_dataset",
+    "read_table",
     "read_views",
     "replacing",
     "write_annotated_copy",
