@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis.extra import numpy as arrays
+from safetensors import SafetensorError
 
 from dccmvc import DCCMVC, InputError, ModelFileError
 from dccmvc.persistence import container
@@ -74,12 +75,12 @@ def test_bad_files_are_refused(saved, damage, message):
 
 
 def test_a_failed_save_keeps_the_old_file(fitted, saved, monkeypatch):
-    def full_disk(path, _):
+    def full_disk(_, path, __):
         path.write_text("half")
-        raise OSError("No space left on device")
+        raise SafetensorError("No space left on device")
 
     before = saved.read_bytes()
-    monkeypatch.setattr(Path, "write_bytes", full_disk)
+    monkeypatch.setattr(container, "save_file", full_disk)
     with pytest.raises(OSError, match="No space"):
         fitted.save(saved)
     assert [path.read_bytes() for path in saved.parent.iterdir()] == [before]

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 from dccmvc import DCCMVC, DataWarning, InputError
 from dccmvc.metrics import ari
@@ -55,7 +56,7 @@ def test_a_lab_without_a_view_mixes_in_the_embedding():
     views, _, batch = in_batches([range(4)] * 2, 300, shift=1)
     views["b"] = views["b"][batch == 0]
     points = DCCMVC(random_state=0).fit_transform(views, batch=batch)
-    near = np.argsort(-points @ points.T, axis=1)[:, 1:11]
+    near = np.argsort(cdist(points, points), axis=1)[:, 1:11]
     assert (batch[near] != batch[:, None]).mean() > 0.35
 
 

@@ -234,3 +234,8 @@ def test_left_out_columns_are_reported_and_can_be_kept(frame, write):
 def test_bad_table_gets_one_message(write, text, message):
     with pytest.raises(InputError, match=rf"a\.csv.*{message}"):
         read_views(write("a.csv", text))
+
+
+def test_one_column_of_decimal_commas_beside_texts(write):
+    text = "id;site;x\n" + "".join(f"s{i};a;{i},5\n" for i in range(9))
+    assert_array_equal(read_views(write("a.csv", text))["a"].data[:, -1], np.arange(9) + 0.5)

@@ -1,6 +1,5 @@
 """Find the items of some views that match a query from others."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +24,8 @@ class Matches(NamedTuple):
 def shared_points(model: Model, samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors that mean the same from whichever view, and which samples have a view."""
 
-    network = replace(model.network, shows_code=True)
-
     def run(data: Prepared) -> list[np.ndarray]:
-        points = network.embedding(data)[:, -network.shared_width :]
+        points = model.network.embedding(data)[:, -model.network.shared_width :]
         return [unit_rows(points), data.present.sum(axis=0) > 0]
 
     points, seen = samples.collect(run)

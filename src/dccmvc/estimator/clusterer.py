@@ -204,9 +204,9 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         return self._apply(self.model_.posterior, samples)
 
     def transform(self, X: Any, *, batch: Batch = None) -> np.ndarray:
-        """One embedding of what the views share, for plots and neighbours."""
+        """One embedding of the views, for plots and neighbours. The clusters have no say in it."""
         samples = self._samples(X, batch)
-        return self._apply(self.model_.network.embedding, samples)
+        return self._apply(self.model_.embedding, samples)
 
     def score(self, X: Any, y: object = None, *, batch: Batch = None) -> float:
         """The silhouette of the predicted clusters in the prepared views. ``y`` is ignored."""
@@ -321,7 +321,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
         self.view_weights_ = dict(zip(model.schemas, model.network.view_weights, strict=True))
         transforms = model.preparation.transforms
         self.preparation_ = {name: Plan(own.kind, own.steps) for name, own in transforms.items()}
-        self._n_features_out = model.network.embedding_width
+        self._n_features_out = model.embedding_width
 
     def _seed(self, checkpoint: Checkpoint | None) -> int:
         state = self.random_state

@@ -16,6 +16,7 @@ from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
 from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
+from dccmvc.model.projection import Projection
 from dccmvc.preprocessing import Preparation, Prepared
 from dccmvc.training import Callback, Progress, TrainedNetwork, serial_numpy
 from dccmvc.views import Batch, Batches, Schema, Views, distributed
@@ -111,6 +112,7 @@ class Model:
     Attributes:
         levels: None for a model of format 1.
         n_clusters: Where the tree is cut: at the shared code's clusters, unless ``cut`` moved it.
+        projection: None where the embedding is the network's: without a draft, and in old files.
         naming: The names that it has been given or has learnt, if any.
     """
 
@@ -121,6 +123,7 @@ class Model:
     imputer: Imputer
     levels: Levels | None
     n_clusters: int
+    projection: Projection | None = None
     naming: Naming | None = None
 
     def samples(self, views: Views, batch: Batch) -> Samples:
@@ -146,6 +149,13 @@ class Model:
         if self.levels is None or self.n_clusters == self.network.n_clusters:
             return self.network.posterior(data)
         return self.levels.posterior(data, self.network, self.n_clusters)
+
+    def embedding(self, data: Prepared) -> np.ndarray:
+        return self.projection(data) if self.projection else self.network.embedding(data)
+
+    @property
+    def embedding_width(self) -> int:
+        return self.projection.transform.width if self.projection else self.network.embedding_width
 
     def assign(self, data: Prepared) -> tuple[np.ndarray, np.ndarray]:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""

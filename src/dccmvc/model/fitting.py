@@ -15,10 +15,10 @@ from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
 from dccmvc.model.mixing import mixing
 from dccmvc.model.novelty import Extents
+from dccmvc.model.projection import Projection
 from dccmvc.model.settings import Settings
 from dccmvc.model.structure import Structure
 from dccmvc.preprocessing import Preparation, Prepared
-from dccmvc.preprocessing.gaps import FAIRNESS
 from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
 from dccmvc.training.callbacks import Keeper
 from dccmvc.views import Batch, Views, distributed, links
@@ -89,10 +89,10 @@ def fit(
         seen = lenses.softened(settings.preset.drafting.encoder_share)
         trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
         trainer.run(callbacks, checkpoint)
-        fairness = _fairness(data, samples.preparation, lenses.weights)
-        network = replace(trainer.finish(chosen.counts), fairness=fairness, shows_code=not draft)
+        network = trainer.finish(chosen.counts)
         clusters = draft.labels if draft else _all_used(network.posterior(structure.data))
         growth = growth or structure.grow(clusters, k)
+        projection = Projection.fit(data, seen) if draft else None
         levels = Levels.fit(growth, clusters, structure.data, network)
     model = Model(
         {name: view.schema for name, view in views.items()},
@@ -102,6 +102,7 @@ def fit(
         Imputer.fit(reference.blocks, reference.data, samples.batches[reference.rows], network),
         levels,
         k,
+        projection,
     )
 
     report("label")
@@ -145,16 +146,6 @@ def _lenses(
 def _mixing(samples: Samples, reference: subsets.Reference, labels: np.ndarray) -> pd.DataFrame:
     before = samples.preparation.uncorrected(reference.blocks)
     return mixing(labels, samples.batches, reference.rows, before, reference.data)
-
-
-def _fairness(data: Prepared, preparation: Preparation, weights: np.ndarray) -> list[float]:
-    """What limits each view's weight in the embedding. The limit is less for a view that fewer
-    rows know, and ties it to the weights of the views that more rows know.
-    """
-    known = data.present.mean(axis=1) * [own.coverage for own in preparation.transforms.values()]
-    shares = (known / known.max()) ** FAIRNESS
-    limits = shares * (weights * shares).max()
-    return np.minimum(1, limits / weights.clip(1e-6)).tolist()
 
 
 def _all_used(posterior: np.ndarray) -> np.ndarray:

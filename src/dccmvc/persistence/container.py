@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from dccmvc.errors import InputError, ModelFileError
 from dccmvc.io.write.atomic import replacing
@@ -38,25 +39,10 @@ def write_state(
     if not Path(path).parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {Path(path).parent} does not exist.")
     with replacing(path) as temporary:
-        _write(temporary, tensors, header)
-
-
-def _write(path: Path, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> None:
-    """The safetensors layout, straight from the arrays. Of the library's writers, one holds two
-    copies of them all, and the other raises no ``OSError``.
-    """
-    ordered = sorted(tensors.items(), key=lambda item: -item[1].itemsize)  # so each is aligned
-    entries: dict[str, Any] = {"__metadata__": metadata}
-    end = 0
-    for name, array in ordered:
-        dtype = "BOOL" if array.dtype == bool else f"{array.dtype.kind.upper()}{8 * array.itemsize}"
-        start, end = end, end + array.nbytes
-        entries[name] = {"dtype": dtype, "shape": array.shape, "data_offsets": [start, end]}
-    header = json.dumps(entries, separators=(",", ":")).encode()
-    header += b" " * (-len(header) % 8)
-    path.write_bytes(len(header).to_bytes(8, "little") + header)
-    with path.open("ab") as file:
-        file.writelines(_bytes(array) for _, array in ordered)
+        try:
+            save_file(tensors, temporary, header)
+        except SafetensorError as error:
+            raise OSError(f"Cannot write {path}: {error}") from error
 
 
 def read_state(path: str | os.PathLike[str], kind: str, newest: int) -> tuple[dict[str, Any], int]:
@@ -101,9 +87,5 @@ def _checksum(tensors: dict[str, np.ndarray]) -> str:
     digest = hashlib.sha256()
     for name, array in sorted(tensors.items()):
         digest.update(f"{name} {array.dtype.str} {array.shape}".encode())
-        digest.update(_bytes(array))
+        digest.update(array.reshape(-1).view(np.uint8).data)
     return digest.hexdigest()
-
-
-def _bytes(array: np.ndarray) -> memoryview:
-    return array.reshape(-1).view(np.uint8).data

@@ -18,6 +18,7 @@ from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
 from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
+from dccmvc.model.projection import Projection
 from dccmvc.nn import Architecture
 from dccmvc.persistence import indexes
 from dccmvc.preprocessing import Preparation, ViewTransform
@@ -104,13 +105,11 @@ MODEL = record(
     Model, "n_clusters",
     schemas=by_name(record(Schema, "name", "width", "columns", "categories", "texts")),
     preparation=PREPARATION,
-    network=record(
-        TrainedNetwork.build, "weights", "fairness", "shows_code", softness=SOFTNESS,
-        architecture=ARCHITECTURE,
-    ),
+    network=record(TrainedNetwork.build, "weights", softness=SOFTNESS, architecture=ARCHITECTURE),
     extents=record(Extents, "centres", "owners", "reaches", "rests", "pulls", "blurs", "shares"),
     imputer=IMPUTER,
     levels=optional(LEVELS),
+    projection=optional(record(Projection, "maps", transform=TRANSFORM)),
     naming=optional(record(Naming, "names", "n_clusters", "of_cluster", "trust", "readout")),
 )
 RECORD = record(

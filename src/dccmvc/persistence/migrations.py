@@ -82,9 +82,8 @@ def _from_2(old: Tree) -> Tree:
     shifts, has_batches = preparation["shifts"], preparation["batch_names"] is not None
     preparation["centres"] = (np.nan_to_num(shifts[:, 0]) * (not has_batches)).astype(np.float32)
     preparation["corrections"] = [_correction_from_2(preparation, widths)] if has_batches else []
-    model["network"] |= {"fairness": [1.0], "shows_code": True}
     return old | {
-        "model": model | {"naming": None},
+        "model": model | {"naming": None, "projection": None},
         "record": old["record"] | {"batch_mixing": _NONE},
     }
 

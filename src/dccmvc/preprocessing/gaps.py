@@ -16,8 +16,9 @@ from dccmvc.matrices import Matrix
 
 TOLERANCE = 0.01
 MOST_STEPS = 40
-PATTERNS = 48  # rows that are enough for a blend
-FAIRNESS = 3.0  # a direction's weight is the share of it that rows know, to this power
+PATTERNS = 64  # rows that are enough for a blend
+ALIKE, LEAST_ALIKE = 0.6, 4  # so many of them with this share of their gaps in common are a panel
+UNKNOWN = 0.34  # the unknown share of a direction at which its weight has fallen by a factor e
 
 
 @dataclass(frozen=True)
@@ -62,18 +63,20 @@ class Factors:
         """A map of the scores that shrinks each direction as far as these rows leave it unknown.
 
         Rows that lack the same columns all get the mean in such a direction, and would otherwise
-        be each other's neighbours for that alone.
+        be each other's neighbours for that alone. Scattered gaps do no such harm.
         """
         (loadings, precision, _), count = self._system, len(self.variances)
         patterns = np.isnan(m.dense(x))
         unknown = np.zeros_like(precision)
-        for gaps in patterns[patterns.any(axis=1)]:
+        both = m.summed(lambda part: (own := part.astype(np.float32)) @ own.T, patterns)
+        is_alike = both > ALIKE * (both.diagonal()[:, None] + both.diagonal() - both)
+        for gaps in patterns[is_alike.sum(axis=1) >= LEAST_ALIKE]:
             lost = loadings[gaps].T @ loadings[gaps]
             unknown += self.noise * (lost + lost @ np.linalg.solve(precision - lost, lost))
         spreads = np.sqrt(np.maximum(self.variances, self.noise))
         relative = unknown[:count, :count] / np.outer(spreads, spreads) / len(patterns)
         shares, turn = np.linalg.eigh(relative)
-        shrunk = turn * (1 - shares.clip(0, 0.8)) ** FAIRNESS @ turn.T
+        shrunk = turn * np.exp(-((shares.clip(0, 0.6) / UNKNOWN) ** 3)) @ turn.T
         return (shrunk * spreads / spreads[:, None]).astype(np.float32)
 
     @cached_property

@@ -10,7 +10,7 @@ import numpy as np
 
 from dccmvc import matrices as m
 from dccmvc.kinds import KINDS
-from dccmvc.preprocessing.gaps import FAIRNESS, PATTERNS, Factors
+from dccmvc.preprocessing.gaps import PATTERNS, Factors
 from dccmvc.preprocessing.pca import principal_axes, signal_shares
 from dccmvc.preprocessing.scaler import Scaler
 from dccmvc.views import Matrix, Schema
@@ -81,13 +81,6 @@ class ViewTransform:
     @property
     def width(self) -> int:
         return len(self.scaler.weight) if self.axes is None else self.axes.shape[1]
-
-    @property
-    def coverage(self) -> float:
-        """The share of the fitted rows that know the direction which is known best."""
-        if self.blend is None:
-            return 1.0
-        return float(np.linalg.eigvals(self.blend).real.max() ** (1 / FAIRNESS))
 
     @cached_property
     def importance(self) -> np.ndarray:

@@ -1,58 +1,59 @@
-"""A quick map that parts any number of clusters: place the centres, then the rows around them."""
+"""A map of neighbours, by t-SNE."""
 
 import numpy as np
 
-GAP = 0.5  # between clusters, where the largest has a radius of 1
-ROUNDS = 150
+from dccmvc.matrices import spaced
+
+MAP_ROWS = 2000  # are mapped, and the rest placed by their neighbours among these
+RARE_SHARE = 0.25  # of them are the rows that the others stand for worst
+PERPLEXITY = 30
+STEPS = 100, 200  # with more attraction, and then with the usual
+LEAST_ROWS = 8
 
 
-def lay_out(embedding: np.ndarray, labels: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Each row's place in the plane.
+def lay_out(embedding: np.ndarray) -> np.ndarray:
+    """Each row's place in the plane. Nothing but the embedding has a say."""
+    from sklearn.neighbors import NearestNeighbors
 
-    A cluster is a disc whose area follows its size, and it shows its own two principal axes. A row
-    in doubt is moved towards its second choice, as far as the middle of the gap.
-    """
-    used, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    members = [np.flatnonzero(labels == own) for own in range(len(used))]
-    radii = np.sqrt(sizes / sizes.max()).clip(min=0.4)
-    centres = _pack(_flatten(np.array([embedding[rows].mean(axis=0) for rows in members])), radii)
-    offsets = np.zeros((len(labels), 2))
-    for rows in members:
-        flat = _flatten(embedding[rows])
-        length = np.linalg.norm(flat, axis=1, keepdims=True) + 1e-12
-        offsets[rows] = flat / length * np.tanh(0.7 * length)
-    offsets *= radii[labels, None]
-    if len(used) == 1:
-        return offsets
+    points = np.pad(embedding - embedding.mean(axis=0), ((0, 0), (0, 2)))
+    points += np.random.default_rng(0).normal(0, 1e-4 * points.std() + 1e-12, points.shape)
+    if len(points) <= MAP_ROWS:
+        return _mapped(points)
 
-    chances, rows = probabilities[:, used].astype(float), np.arange(len(labels))
-    first = chances[rows, labels]
-    chances[rows, labels] = -1
-    doubt = (chances.max(axis=1) / first).clip(0, 1)[:, None]
-    way = centres[chances.argmax(axis=1)] - centres[labels]
-    border = way / np.linalg.norm(way, axis=1, keepdims=True) * (radii[labels, None] + GAP / 2)
-    return centres[labels] + (1 - 0.7 * doubt) * offsets + 0.8 * doubt * border
+    def nearest(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        return (
+            NearestNeighbors(n_neighbors=count, algorithm="brute")
+            .fit(points[rows])
+            .kneighbors(points)
+        )
 
-
-def _flatten(points: np.ndarray) -> np.ndarray:
-    """The first two principal components, scaled together to a mean square length of 1."""
-    points = points - points.mean(axis=0)
-    axes = np.linalg.svd(points[:200], full_matrices=False)[2][:2]
-    flat = np.zeros((len(points), 2))
-    flat[:, : len(axes)] = points @ axes.T
-    return flat / (np.sqrt(np.square(flat).sum(axis=1).mean()) + 1e-12)
+    rows = spaced(len(points), int(MAP_ROWS * (1 - RARE_SHARE)))
+    farthest = np.argsort(-nearest(rows, 1)[0][:, 0])
+    rows = np.union1d(rows, farthest[: MAP_ROWS - len(rows)])
+    mapped = _mapped(points[rows])
+    distances, near = nearest(rows, 5)
+    around = mapped[near]
+    # Neighbours that lie far from the nearest one on the map would pull a row into a gap.
+    apart = np.square(around - around[:, :1]).sum(axis=2)
+    weights = np.exp(-apart / (4 * np.median(apart[:, 1:]) + 1e-12)) / (distances + 1e-12)
+    return (weights[:, None] @ around)[:, 0] / weights.sum(axis=1, keepdims=True)
 
 
-def _pack(start: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Draw the discs together while pushing apart those that overlap; then only push."""
-    wanted = radii[:, None] + radii + GAP
-    np.fill_diagonal(wanted, 0)
-    jitter = 1e-3 * np.exp(1j * np.arange(len(radii)))  # parts centres that coincide
-    places = (start @ [1, 1j] + jitter) * np.linalg.norm(radii + GAP)
-    for step in range(ROUNDS):
-        apart = places[:, None] - places
-        distance = np.abs(apart) + 1e-12
-        places += 0.5 * (apart * ((wanted - distance).clip(min=0) / distance)).sum(axis=1)
-        if step < 2 * ROUNDS / 3:
-            places *= 0.985
-    return np.column_stack([places.real, places.imag])
+def _mapped(points: np.ndarray) -> np.ndarray:
+    from openTSNE import TSNE
+
+    start = points @ np.linalg.eigh(points.T @ points)[1][:, :-3:-1]
+    if len(points) < LEAST_ROWS:
+        return start
+    model = TSNE(
+        perplexity=min(PERPLEXITY, (len(points) - 1) / 3),
+        early_exaggeration_iter=STEPS[0],
+        n_iter=STEPS[1],
+        exaggeration=1.2,
+        initialization=1e-4 * start / start[:, 0].std(),
+        neighbors="exact",
+        negative_gradient_method="bh",
+        theta=0.8,
+        random_state=0,
+    )
+    return np.asarray(model.fit(points))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -26,15 +26,10 @@ class TrainedNetwork:
 
     Attributes:
         softness: What ``log q(s)`` is divided by, since views are not independent witnesses.
-        fairness: For each view, a further factor on its weight in the embedding. It is small for a
-            view that many rows lack, as those would otherwise lie apart for that alone.
-        shows_code: Whether the embedding ends in ``√q(s)``, which draws the clusters apart.
     """
 
     network: Network
     softness: Softness = field(default_factory=Softness)
-    fairness: Sequence[float] = (1.0,)
-    shows_code: bool = True
 
     @property
     def n_clusters(self) -> int:
@@ -51,7 +46,7 @@ class TrainedNetwork:
     @property
     def embedding_width(self) -> int:
         a = self.architecture
-        return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters * self.shows_code
+        return (a.embedding_size or len(a.widths) * a.private_size) + a.n_clusters
 
     @property
     def shared_width(self) -> int:
@@ -120,20 +115,18 @@ class TrainedNetwork:
         return self._by_block(lambda x: self._points(self.network.encoder(x)), data.x)
 
     def embedding(self, data: Prepared) -> np.ndarray:
-        """The views' mean point in the continuous shared space, and ``√q(s)`` if it is shown.
+        """The views' mean point in the continuous shared space, beside ``√q(s)``.
 
         A network without that space gives the views' private codes in its place.
         """
         network = self.network
 
         def run(x: Tensor, mask: Tensor) -> Tensor:
-            hidden = network.encoder(x)
-            weights = mask * (network.view_weights * mask.new_tensor(self.fairness))[:, None]
-            points = self._points(hidden) * weights[..., None]
+            hidden, weights = network.encoder(x), (mask * network.view_weights[:, None])[..., None]
+            points = self._points(hidden) * weights
             is_shared = network.architecture.embedding_size > 0
             point = points.sum(0) if is_shared else points.transpose(0, 1).flatten(1)
-            code = [self._posterior(hidden, mask).sqrt().float()] if self.shows_code else []
-            return torch.cat([normalize(point), *code], 1)
+            return torch.cat([normalize(point), self._posterior(hidden, mask).sqrt().float()], 1)
 
         return self._by_block(run, data.x, data.known)
 
@@ -144,13 +137,7 @@ class TrainedNetwork:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Copies travel as plain arrays, so a Dask worker without a GPU can take one."""
-        return self.build, (
-            self.architecture,
-            self.weights,
-            self.softness,
-            self.fairness,
-            self.shows_code,
-        )
+        return self.build, (self.architecture, self.weights, self.softness)
 
     @property
     def architecture(self) -> Architecture:
@@ -162,16 +149,11 @@ class TrainedNetwork:
 
     @classmethod
     def build(
-        cls,
-        architecture: Architecture,
-        weights: dict[str, np.ndarray],
-        softness: Softness,
-        fairness: Sequence[float],
-        shows_code: bool,
+        cls, architecture: Architecture, weights: dict[str, np.ndarray], softness: Softness
     ) -> TrainedNetwork:
         network = Network(architecture)
         network.load_state_dict({name: torch.tensor(own) for name, own in weights.items()})
-        return cls(network, softness, fairness, shows_code)
+        return cls(network, softness)
 
     def _points(self, hidden: Tensor) -> Tensor:
         if self.architecture.embedding_size:

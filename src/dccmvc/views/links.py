@@ -1,6 +1,7 @@
 """Refuse samples that have too little in common to be clustered together."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -36,10 +37,8 @@ def check_panels(blocks: Mapping[str, Block]) -> None:
     shared = np.zeros((len(rows), len(rows)), bool)
     for block in blocks.values():
         has = block.present[rows]
-        values = block.values[(block.present.cumsum() - 1)[rows[has]]]
-        gaps = m.map_cells(values, lambda own: np.isnan(own).astype(np.float32))
-        lost = gaps.sum(axis=1)
-        shared[np.ix_(has, has)] |= lost[:, None] + lost - m.dense(gaps @ gaps.T) < gaps.shape[1]
+        at = (block.present.cumsum() - 1)[rows[has]]
+        shared[np.ix_(has, has)] |= m.summed(partial(_share_columns, at), block.values)
     shares = np.sort(np.bincount(connected_components(shared)[1]))[::-1] / len(rows)
     if len(shares) > 1 and shares[1] >= MIN_OVERLAP:
         raise InputError(
@@ -47,6 +46,12 @@ def check_panels(blocks: Mapping[str, Block]) -> None:
             "common columns, so nothing tells which of their groups are alike. Spell the columns "
             "that they share alike, or cluster them apart."
         )
+
+
+def _share_columns(rows: np.ndarray, x: m.Matrix) -> np.ndarray:
+    gaps = m.map_cells(x[rows], lambda own: np.isnan(own).astype(np.float32))
+    lost = gaps.sum(axis=1)
+    return lost[:, None] + lost - m.dense(gaps @ gaps.T) < gaps.shape[1]
 
 
 def loosest(has: dict[str, np.ndarray], least: int) -> tuple[str, int, list[str]] | None:

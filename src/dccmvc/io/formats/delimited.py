@@ -131,6 +131,9 @@ def _separator(lines: list[str]) -> str:
             numbers = sum(sort_of(cell) != "word" for cell in cells) / max(1, len(cells))
             if mark != " " or (not scores and (numbers >= 0.5 or '" "' in lines[-1])):
                 scores[mark] = (round(numbers, 1), max(Counter(map(len, rows)).values()))
+    is_even = {mark for mark, (_, even) in scores.items() if even == len(lines)}
+    if is_even & {";", "\t"} and "," not in is_even:  # the commas are decimal marks, or in texts
+        scores.pop(",", None)
     return max(scores, key=scores.__getitem__, default=",")
 
 
