@@ -12,7 +12,8 @@ cells = mudata.read_h5mu(sys.argv[1])
 
 model = DCCMVC(random_state=0).fit(cells)  # each modality is a view, and K is chosen
 print(f"{model.n_clusters_} clusters")
-print(model.explain(cells, top=1).round(2))
+markers = model.explain(cells, top=3)  # what is high in each cluster, view by view
+print(markers.groupby(["cluster", "view"])["feature"].agg(", ".join).unstack().to_string())
 
 # The results go into one modality, which is an AnnData as scanpy expects.
 rna = cells[model.view_names_[0]]

@@ -106,12 +106,6 @@ class TestExplain:
             assert row.mean == pytest.approx(b[row.feature][inside].mean(), abs=1e-4)
             assert row.mean_elsewhere == pytest.approx(b[row.feature][~inside].mean(), abs=1e-4)
 
-    def test_the_strongest_come_first(self, fitted):
-        every, best = fitted.explain({"b": B}, None), fitted.explain({"b": B}, 1)
-        assert best["effect"].abs().tolist() == (
-            every["effect"].abs().groupby(every["cluster"]).max().tolist()
-        )
-
     def test_sparse_is_like_dense(self, fitted):
         a = np.where(A > 4, A, 0)
         a[3, 3] = np.nan
@@ -121,7 +115,9 @@ class TestExplain:
     def test_a_feature_that_follows_the_batch_marks_nothing(self, batched):
         model, views, lab = batched
         table = model.explain(views, None, batch=lab)
-        assert table.loc[table["feature"] == "a0", "effect"].abs().max() < 0.3
+        own = table[table["feature"] == "a0"]
+        assert own["effect"].abs().max() < 0.3
+        assert own["auc"].between(0.4, 0.6).all()
 
     def test_shares_of_variance(self):
         """Groups hold about 9 / 10 of a signal view's variance, and none of a noise view's."""

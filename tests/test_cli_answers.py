@@ -79,6 +79,43 @@ def test_explain(run, fitted):
     assert read("out/views.csv")["agreement"].to_dict() == {"a": 1, "b": 1}
 
 
+@pytest.mark.parametrize("against", [1, "sibling"])
+def test_explain_against(run, fitted, against):
+    assert run("explain", "m", "a.csv", "b.csv", "--against", against, "-o", "out")[0] == 0
+    table, expected = pd.read_csv("out/markers.csv"), fitted.explain(VIEWS, against=against)
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False, atol=1e-4)
+
+
+@pytest.fixture
+def clinical(files):
+    days, is_dead = np.arange(300.0) % 70 + 9 * TRUTH, np.arange(300) % 3 > 0
+    columns = {"death": np.where(is_dead, days, np.nan), "seen": days - is_dead}
+    table = pd.DataFrame(columns | {"status": np.where(is_dead, "Dead", "Alive")}, VIEWS["a"].index)
+    table[:4:-1].to_csv("clinical.tsv", sep="\t")
+    return table[5:]
+
+
+def test_associate(run, fitted, clinical):
+    status, out, _ = run("associate", "m", "a.csv", "b.csv", "--table", "clinical.tsv", "-o", "out")
+    assert (status, "3 were tested and 2 differ" in out) == (0, True)
+    pd.testing.assert_frame_equal(read("out/associations.csv"), fitted.associate(VIEWS, clinical))
+    assert (
+        run("associate", "m", "a.csv", "--table", "known.csv", "-o", "known.csv", "--force")[0] == 2
+    )
+
+
+def test_survival(run, fitted, clinical):
+    command = "survival", "m", "a.csv", "b.csv", "--table", "clinical.tsv", "--time", "death"
+    status, out, _ = run(*command, "--time", "seen", "--event", "status", "-o", "out")
+    found = fitted.survival(VIEWS, clinical[["death", "seen"]], clinical["status"])
+    assert (status, f"p = {found.p_value:.3g}, from 295 samples" in out) == (0, True)
+    np.testing.assert_allclose(pd.read_csv("out/curves.csv"), found.curves, atol=1e-6)
+    assert read("out/survival.csv")["p_value"].tolist() == [found.p_value] * 3
+    for event, message in (("vital", "no column 'vital'"), ("seen", "--event holds")):
+        status, _, error = run(*command, "--event", event)
+        assert (status, message in error) == (2, True)
+
+
 def test_diagnose(run):
     VIEWS["b"].rename({"s0": "s299", "s299": "s0"}).to_csv("b.csv")
     status, out, _ = run("diagnose", "m", "a.csv", "b.csv", "-o", "flags.csv")
