@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse, stats
 
-from dccmvc import DCCMVC, InputError
+from dccmvc import DCCMVC, InputError, View, Views
 from dccmvc import matrices as m
 from dccmvc.analysis import markers
 from dccmvc.analysis.ranks import rank_tests
@@ -138,7 +138,7 @@ def test_counts_are_compared_at_one_depth():
     rates = np.full((2, 60), 20.0)
     rates[0, :5], rates[1, 5:10] = 80, 80
     x = rng.poisson(rates[truth] * np.where(truth, 1, 4)[:, None]).astype(np.float32)
-    x[::9, 30:33] = np.nan
+    x[::3, 30:] = np.nan
     kinds = ["rna", "antibody", "peaks", "words"]
     views = {kind: sparse.csr_array(x) if kind == "words" else x for kind in kinds}
     model = DCCMVC(2, kinds={kind: kind for kind in kinds}, duration=0.05, random_state=0)
@@ -151,3 +151,22 @@ def test_counts_are_compared_at_one_depth():
         np.testing.assert_allclose(own["log2_fold_change"], np.log2(rates[0] / rates[1]), atol=0.2)
         assert own["auc"].iloc[10:].mean() == pytest.approx(0.5, abs=0.07)
         assert 20 < own["mean"].iloc[10:].mean() < 80
+
+
+def test_dask_and_streamed_views_are_like_arrays(fitted, monkeypatch):
+    array = pytest.importorskip("dask.array")
+    monkeypatch.setattr(markers, "RANKED_ROWS", 10)
+    monkeypatch.setattr(markers, "LEAST_RANKED", 50)
+    a, b = A.to_numpy(), B.to_numpy()
+    views = Views([View("a", array.from_array(a, (70, -1))), View("b", Store(b))])
+    pd.testing.assert_frame_equal(fitted.explain(views), fitted.explain([a, b]))
+    assert fitted.associate(views, A).equals(fitted.associate([a, b], A))
+
+
+class Store:
+    def __init__(self, x):
+        self.x, self.shape = x, x.shape
+
+    def __getitem__(self, rows):
+        assert isinstance(rows, slice)
+        return self.x[rows]

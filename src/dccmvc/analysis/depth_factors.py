@@ -11,17 +11,25 @@ from dccmvc.views import Matrix
 def depth_factors(x: Matrix, transform: ViewTransform, usual: np.ndarray) -> np.ndarray | None:
     """What brings each row to the depth of the ``usual`` row; None if the view holds no counts.
 
-    A bag's depth is the total of its known cells. A few antibodies would swamp their total, so
-    theirs is the geometric mean, as in the centred log ratio.
+    A bag's depth is its total. A few antibodies would swamp their total, so theirs is the geometric
+    mean, as in the centred log ratio. A row with gaps is judged by the columns that it has.
     """
     scaler = transform.scaler
     if scaler.curve not in ("total", "log", "sign"):
         return None
-    if scaler.offset is not None:
-        logs = m.map_cells(m.fill_gaps(x, usual), lambda values: np.log1p(values.clip(min=0)))
-        return np.exp(scaler.level - logs @ scaler.offset)
-    due = usual.sum() - (0 if (gaps := m.gaps(x)) is None else gaps @ usual)
-    return due * m.reciprocal(m.weighted_sums(x, np.zeros_like(usual), np.ones(len(usual))))
+    if (gaps := m.gaps(x)) is not None:
+        x = m.fill_gaps(x, np.zeros_like(usual))
+
+    def known(shares: np.ndarray) -> np.ndarray:
+        lost = np.zeros(x.shape[0]) if gaps is None else gaps @ shares
+        return 1 - lost / max(shares.sum(), 1e-12)
+
+    if (offset := scaler.offset) is None:
+        totals = m.summed(lambda part: part.sum(axis=1, dtype=float), x)
+        return usual.sum() * known(usual) * m.reciprocal(totals)
+    logs = m.map_cells(x, lambda values: np.log1p(values.clip(min=0))) @ offset
+    due = scaler.level * known(offset * np.log1p(usual.clip(min=0)))
+    return np.exp((due - logs) / known(offset).clip(min=1e-6))
 
 
 def is_logged(transform: ViewTransform) -> bool:

@@ -106,7 +106,7 @@ def _ranked(
     weights = np.bincount(labels[has], minlength=k) * m.reciprocal(
         np.bincount(labels[rows], minlength=k)
     )
-    x = view.block(views.positions(name, rows)).values
+    x = view.read(views.positions(name, rows))
     factors = depth_factors(x, model.preparation.transforms[name], origin)
     factors = np.ones(len(rows)) if factors is None else factors
     pools, labels, strata = rivals | np.eye(k, dtype=bool), labels[rows], strata[rows]
