@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dccmvc.errors import InputError
 from dccmvc.io import Dataset, Reading
-from dccmvc.views import Batch, Rows, batch_values, by_sample
+from dccmvc.views import Batch, Rows, Views, batch_values, by_sample, take_batches
 
 if TYPE_CHECKING:
     from dccmvc.estimator import DCCMVC
@@ -22,8 +22,10 @@ MAX_CELLS = 2**25
 CLUSTER_ROWS = 50
 
 
-def as_dataset(model: DCCMVC, data: Any, truth: ArrayLike | None, batch: Batch) -> Dataset:
-    """The data as a ``Dataset``, checked to hold the fitted samples and views."""
+def as_dataset(
+    model: DCCMVC, data: Any, truth: ArrayLike | None, batch: Batch
+) -> tuple[Dataset, Rows]:
+    """The data as a ``Dataset``, checked to hold the fitted samples, and how it names its rows."""
     check_is_fitted(model)
     if not hasattr(model, "sample_ids_"):
         raise InputError(
@@ -51,7 +53,7 @@ def as_dataset(model: DCCMVC, data: Any, truth: ArrayLike | None, batch: Batch) 
         data = replace(data, truth=by_sample("truth", truth, rows), truth_source="memory")
     if batch is not None:
         data = replace(data, batch=batch_values(batch, rows), batch_source="memory")
-    return replace(data, views=data.views.in_known_order())
+    return replace(data, views=data.views.in_known_order()), rows
 
 
 def sample_rows(labels: np.ndarray, cells_per_row: int) -> np.ndarray:
@@ -60,3 +62,9 @@ def sample_rows(labels: np.ndarray, cells_per_row: int) -> np.ndarray:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(labels >= 0))
     rank = pd.Series(labels[rows]).groupby(labels[rows]).cumcount().to_numpy()
     return np.union1d(rows[:size], rows[rank < CLUSTER_ROWS])
+
+
+def take(data: Dataset, rows: np.ndarray) -> tuple[Views, Any]:
+    """The views and batches of the samples at these positions, which are in order."""
+    views = data.views if len(rows) == data.views.n_rows else data.views.subset(rows)
+    return views, take_batches(data.batch, rows)

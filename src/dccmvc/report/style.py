@@ -5,13 +5,19 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps, font_manager, rcParams
 
-# Okabe and Ito's colours for colour-blind readers, without the pale yellow.
-COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"]
+# Okabe and Ito's colours for colour-blind readers, without the pale yellow; then darker and paler
+# ones. Their number has no factor in common with that of the shapes, so a pair repeats late.
+COLOURS = [
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555"),
+    *("#332288", "#999933", "#882255", "#6fd0b8", "#8c510a", "#aa44cc", "#115522"),
+    *("#ff8f80", "#a99cf0", "#86c91e", "#000000"),
+]
+ABSENT = "#cfd3d8"
 SHAPES = [("o", "●"), ("^", "▲"), ("s", "■"), ("D", "◆"), ("v", "▼")]
+DASHES = ["-", "--", "-.", ":"]
 SHARES = {"shared": COLOURS[0], "private": COLOURS[4], "unexplained": "#e3e6ea"}
 SIGNED, COUNTED = "RdBu_r", "Blues"
 EFFECT_LIMIT = 3.0  # larger effects have the same colour
-LONGEST_NAME = 48
 WIDE_FONTS = (
     "Noto Sans",
     "Source Han Sans",
@@ -36,10 +42,19 @@ def shape(i: int) -> tuple[str, str]:
     return SHAPES[i % len(SHAPES)]
 
 
-def shorten(name: object) -> str:
-    """A long name loses its middle, since names often differ only at one end."""
-    text, half = str(name), LONGEST_NAME // 2
-    return text if len(text) <= LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
+def p_value(value: float, equals: str = "") -> str:
+    """A p-value in two figures.
+
+    >>> [p_value(p) for p in (1, 0.0123, 3.21e-9, 0)]
+    ['1', '0.012', '3.2e-09', '< 1e-300']
+    """
+    return (
+        "not defined"
+        if np.isnan(value)
+        else "< 1e-300"
+        if value < 1e-300
+        else f"{equals}{value:.2g}"
+    )
 
 
 def shades(scale: str, levels: np.ndarray) -> list[list[str]]:
