@@ -57,7 +57,9 @@ def test_tables_of_different_samples_are_stacked(frame, other, write):
 
 def test_one_table_is_turned_by_option_or_by_its_labels(frame, labels, write):
     path = write("a.csv", frame.T.assign(symbol=list("WXYZ")))
-    assert read_views(path, drop="symbol")["a"].shape == (4, 20)
+    assert read_views(path, drop="symbol", transpose="none")["a"].shape == (4, 20)
+    with pytest.raises(InputError, match="named like samples"):
+        read_views(path)
     assert_allclose(read_views(path, transpose="a")["a"].data, frame)
     assert list(read_dataset(path, truth=write("t.csv", labels)).truth) == GROUPS
 

@@ -60,8 +60,8 @@ def test_xena_heads_its_genes_with_sample(write):
 
 
 def test_names_that_say_both_are_refused(write):
-    frame = table("m{}", "sample_{}")
-    path = write("a.csv", frame.T.rename_axis("sample"))
+    frame = table("f{}", "sample_{}")
+    path = write("a.csv", frame.T.rename_axis("id"))
     with pytest.raises(InputError, match=r"transpose='none' for rows, or transpose='a' for"):
         read_views(path)
     check(read_views(path, transpose="a")["a"], frame)
@@ -170,7 +170,7 @@ def test_long_table_of_views_and_of_counts(write):
 
 
 def test_long_tables_that_need_their_columns_named(write):
-    path = write("a.csv", long(table()).assign(tpm=0.5).to_csv(index=False))
+    path = write("a.csv", long(table()).assign(tpm=VALUES.ravel() / 7).to_csv(index=False))
     with pytest.raises(InputError, match=r"long=\['sample', 'feature', 'value'\]"):
         read_views(path)
     check(read_views(path, long=["sample", "feature", "value"])["a"], table())
@@ -237,3 +237,62 @@ def test_a_large_table_reads_as_a_small_one(tmp_path_factory, seed, very_wide, s
         large = read_views(path)["a"]
     assert (list(large.ids), large.columns) == (list(small.ids), small.columns)
     assert_array_equal(large.data, small.data)
+
+
+@pytest.mark.parametrize(
+    ("corner", "ids", "columns"),
+    [
+        ("patient_id", "PC{:02d}", "age bmi sbp glucose"),
+        ("", "01-701-1{:03d}", "age bmi sbp glucose"),
+        ("patient_id", "ENSG{}", "chr start end bmi"),
+        ("id", "R{}", "anxiety1 anxiety2 control1 control2"),
+        ("id", "{}", "cell1_voltage cell2_voltage cell3_voltage cell4_voltage"),
+        ("probe_id", "A{}", "temp price depth speed"),
+    ],
+)
+def test_ordinary_tables_stay_as_they_are(write, corner, ids, columns):
+    frame = table(samples=ids).iloc[:, :4].set_axis(columns.split(), axis=1).rename_axis(corner)
+    check(read_views(write("a.csv", frame))["a"], frame)
+
+
+def test_genes_without_a_header_are_turned(write):
+    assert read_views(write("a.csv", table().T.to_csv(header=False)))["a"].shape == (N, WIDTH)
+
+
+def test_one_samples_counts_are_refused(write):
+    quant = table().T.iloc[:, :3].set_axis(["Length", "TPM", "NumReads"], axis=1)
+    with pytest.raises(InputError, match="a column for each sample"):
+        read_views(write("a.csv", quant.rename_axis("Name")))
+
+
+def test_lines_with_several_measurements_are_not_widened(write):
+    path = write("a.csv", long(table()).assign(price=VALUES.ravel() / 7).to_csv(index=False))
+    with pytest.raises(InputError, match=r"long=\['sample', 'FEATURE', 'VALUE'\]"):
+        read_views(path)
+    assert read_views(path, id_column="none").n_rows == N * WIDTH
+
+
+def test_assays_whose_ids_differ_at_the_end_are_not_stacked(write):
+    paths = [write(f"{own}.csv", table(samples="S{}_" + own)) for own in ("rna", "dna")]
+    with pytest.raises(InputError, match=r"differ only at the end .* stack=True"):
+        read_views(paths)
+    assert read_views(paths, stack=True).n_rows == 2 * N
+
+
+def test_a_models_views_are_not_stacked(write):
+    fitted = [own.schema for own in read_views(write(f"{n}.csv", table()) for n in "ab").values()]
+    paths = write("a.csv", table(rows=slice(5))), write("b.csv", table(rows=slice(5, None)))
+    assert list(read_views(paths, fitted=fitted)) == ["a", "b"]
+
+
+def test_a_source_keeps_its_whole_name(write):
+    paths = write("new_1.csv", table(rows=slice(5))), write("new_2.csv", table(rows=slice(5, None)))
+    assert set(read_dataset(paths, batch="source").batch) == {"new_1", "new_2"}
+    assert set(read_dataset(paths[0], batch="source").batch) == {"new_1"}
+
+
+def test_a_column_of_numbers_here_and_words_there_is_refused(frame, write):
+    paths = write("a.csv", frame[:10].assign(stage=1)), write("b.csv", frame[10:].assign(stage="I"))
+    with pytest.raises(InputError, match="drop='stage'"):
+        read_views(paths)
+    check(read_views(paths, drop="stage")["a"], frame)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from dccmvc.errors import InputError, option
-from dccmvc.io.assembly.cohorts import SOURCE, source_of_rows
+from dccmvc.io.assembly.cohorts import INPUT, SOURCE, source_of_rows
 from dccmvc.io.assembly.labels import Pointer, Role, align, find, is_column, withhold
 from dccmvc.io.assembly.parts import arrange, choose
 from dccmvc.io.contents import Annotation, Contents, Part
@@ -121,9 +122,9 @@ def read_dataset(
     contents, aside = _read(files, pointers, options)
     check_layers(contents, options)
     arrange(contents, aside, options)
-    by_source = Pointer("batch", None, SOURCE)
-    has_source = by_source in pointers and not is_column(by_source, contents)
-    pointers = [pointer for pointer in pointers if not (has_source and pointer == by_source)]
+    named = [Pointer("batch", None, name) for name in (SOURCE, INPUT)]
+    by_source = [p for p in pointers if p in named and not is_column(p, contents)]
+    pointers = [pointer for pointer in pointers if pointer not in by_source]
     everything = Contents(contents.items + aside.items, contents.annotations + aside.annotations)
     found = {p: find(p, everything if p.path else contents) for p in pointers}
     for pointer in pointers:
@@ -138,8 +139,16 @@ def read_dataset(
     own = [a for a in contents.annotations if a.is_label and len(a.values) == views.n_rows]
     truths = [columns for p, columns in found.items() if p.role == "truth"]
     batches = [columns for p, columns in found.items() if p.role == "batch"]
-    if has_source:
-        batches.append([Annotation(Path(), SOURCE, source_of_rows(contents, views), views.ids)])
+    if by_source:
+        sources = source_of_rows(contents, parts, views)
+        batches.append([Annotation(Path("the inputs"), SOURCE, sources, views.ids)])
+    elif contents.sources and named[0] in found:
+        path = found[named[0]][0].path
+        if pd.Series(align(found[named[0]], views, "batch", options)).nunique() < 2:
+            raise InputError(
+                f"{named[0]} is a column of {path}, which tells no rows apart. For the input that "
+                f"each row is from, pass {named[1]}."
+            )
     if truth is None and own and not any(own[0] in columns for columns in batches):
         truths = [own[:1]]
     return Dataset(

@@ -12,14 +12,18 @@ _IDENTIFIER = re.compile(r"(.* )?(id|ids|uuid|identifier)|id .*|index|idx|unname
 _FEATURE = re.compile(
     r"((hugo|hgnc|mgi|ensembl|entrez|ncbi|external|official|majority|uniprot|refseq|pg) ?)?"
     r"(gene|feature|probe|probe ?set|protein|peak|variable|marker|symbol|transcript|mi ?rna|cpg|"
-    r"otu|asv|metabolite|interval)s?( ?(ids?|names?|symbols?|groups?))?|id ref|ilmn id|"
+    r"otu|asv|metabolite|interval|locus|clade|taxon|compound|analyte)s?"
+    r"( ?(ids?|names?|symbols?|groups?|tags?))?|id ref|ilmn id|"
     r"composite element ref|hybridization ref|(target|entrez|ensembl|tracking|entity stable) ?id"
 )
+_GENES = re.compile(r"gene|hugo|entrez|ensembl|id ref|transcript|otu|asv|mi ?rna|cpg|element ref")
 _ABOUT_FEATURES = re.compile(
     r"(.* )?(chr|chrom|chromosome|seqnames?|strand|cytoband|band|locus|entrez|ensembl|refseq|"
-    r"description|biotype|accession|symbol)( .*)?|((gene|transcript|exon|effective|chrom|tx|peak|"
+    r"description|biotype|accession|symbol)( \D*)?|((gene|transcript|exon|effective|chrom|tx|peak|"
     r"genomic) ?)?(start|end|stop|length|width|pos|position|coordinate|gc|gc content|type|ids?|"
-    r"name)( bp)?|mapinfo|base ?mean|(grand |row ?)?(totals?|sum|mean|average)"
+    r"name)( bp)?|mapinfo|base ?mean|log2? ?(fc|fold ?change|cpm)|lfc ?se|ave ?expr|"
+    r"(adj )?[pq] ?(val(ue)?|adj)|fdr|stat|tpm|fpkm|num ?reads|(est|expected) counts?|"
+    r"eff length|(grand |row ?)?(totals?|sum|mean|average)"
 )
 _LABEL = re.compile(
     r"((true|class|cluster|cell) ?)?(labels?|class|classes|truth|target|cluster)( ?ids?)?|"
@@ -66,6 +70,11 @@ def names_rows(name: str) -> bool:
 def names_features(name: str) -> bool:
     """Such as ``gene_id``, ``Hugo_Symbol`` or ``ID_REF``."""
     return bool(_FEATURE.fullmatch(plain_words(name)))
+
+
+def names_genes(name: str) -> bool:
+    """Those of them that no other field has, unlike ``probe`` or ``symbol``."""
+    return names_features(name) and bool(_GENES.search(plain_words(name)))
 
 
 def describes_features(name: str) -> bool:

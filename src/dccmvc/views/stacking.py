@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from dccmvc import matrices as m
-from dccmvc.errors import InputError
+from dccmvc.errors import InputError, option
 from dccmvc.views.schema import Schema, encoded_names, features
 from dccmvc.views.view import View
 
@@ -89,6 +89,12 @@ def _joint_schema(name: str, views: Sequence[View]) -> Schema:
     if any(not own.schema.is_mixed and sparse.issparse(own.read(np.arange(1))) for own in views):
         common = set(order).intersection(*map(features, schemas))
         order = [column for column in order if column in common]
+    plain = [set(features(own)) - own.encoded.keys() for own in schemas]
+    if unlike := {c for own in schemas for c in own.encoded} & set().union(*plain):
+        raise InputError(
+            f"Column {min(unlike)!r} holds numbers in one part of view {name!r} and words in "
+            f"another. Spell it alike, or pass {option('drop', min(unlike))}."
+        )
     texts = _joined([own.texts for own in schemas], order)
     categories = _joined([own.categories for own in schemas], [c for c in order if c not in texts])
     encoded = encoded_names(categories, texts)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from dccmvc.errors import InputError, examples, option
+from dccmvc.io.assembly.saved_model import mentions
 from dccmvc.io.contents import Annotation, Contents, Part, stem
 from dccmvc.io.options import Options
 from dccmvc.io.tables.axes import SURE, leaning, style
@@ -19,8 +20,9 @@ from dccmvc.views.names import plain_words
 from dccmvc.views.schema import features
 from dccmvc.views.stacking import collide, kept_apart, stack
 
-SOURCE = "source"  # the annotation that says where each stacked row is from
+SOURCE, INPUT = "source", "input"  # two names for where each stacked row is from
 _PIECE = re.compile(r"\b(part|chunk|shard|split|fold|batch|cohort|site|lab|train|test)\d*\b")
+NEARLY = 0.95  # a table without IDs that is this long beside another may have lost some rows
 SAME_FEATURES = 0.6  # of the longer list; or half of the shorter, if they are real names
 
 
@@ -35,7 +37,7 @@ def stacked(parts: list[Part], contents: Contents, options: Options) -> list[Par
     )
     if not (groups := [group for group in groups if len(group) > 1]):
         return parts
-    sources = {part: name for group in groups for part, name in _sources(group).items()}
+    sources = _shortened(list(map(_sources, groups)))
     if any(collide([part.view for part in group]) for group in groups):
         _keep_apart(parts, sources, contents)
     for part, source in sources.items():
@@ -112,30 +114,51 @@ def _are_more_rows(a: Part, b: Part, names: dict[Part, set[str]], options: Optio
         return False
     if options.stack:
         return True
-    if one.ids is not None and other.ids is not None:
-        common = overlap(one.ids, [other.ids])
-        if common < MIN_OVERLAP:
-            check_spelling([one, other])
-            return True
-        if not (_has_made_up_ids(a) and _has_made_up_ids(b)):
-            return common < 0.5 and _are_barcodes(one.ids)
-    elif one.ids is not None or other.ids is not None or shared < sizes[1]:
+    fitted = [
+        {s.name for s in options.fitted if mentions(own.name, s.name)} for own in (one, other)
+    ]
+    if all(fitted) and fitted[0] != fitted[1]:
         return False
-    is_doubtful = one.ids is not None or _PIECE.search(plain_words(f"{one.name} {other.name}"))
-    if one.shape[0] != other.shape[0] or not is_doubtful:
-        return one.shape[0] != other.shape[0]
+    if one.ids is None or other.ids is None:
+        if one.ids is not None or other.ids is not None or shared < sizes[1]:
+            return False
+        lengths = sorted((one.shape[0], other.shape[0]))
+        is_piece = _PIECE.search(plain_words(f"{one.name} {other.name}"))
+        if not (is_piece and lengths[0] == lengths[1]):
+            return bool(is_piece) or lengths[0] < NEARLY * lengths[1]
+        cause = "as many rows, and no IDs"
+    elif (common := overlap(one.ids, [other.ids])) < MIN_OVERLAP:
+        check_spelling([one, other])
+        if overlap(_stems(one.ids), [_stems(other.ids), other.ids]) < 0.5 and (
+            overlap(one.ids, [_stems(other.ids)]) < 0.5
+        ):
+            return True
+        cause = f"IDs that differ only at the end ({examples([one.ids[0], other.ids[0]])})"
+    elif common < 0.5 and _are_barcodes(one.ids):
+        return True
+    elif a.origin.path.suffix.lower() == ".h5ad" and _has_made_up_ids(a) and _has_made_up_ids(b):
+        if one.shape[0] != other.shape[0] and str(one.ids[0]).isdecimal():
+            return True
+        cause = f"IDs that only count the rows ({examples(one.ids)})"
+    else:
+        return False
     raise InputError(
-        f"{a.origin} and {b.origin} have the same features and as many rows, and no IDs say "
-        f"whether these are other samples. Pass {option('stack', True)} if they are, or "
-        f"{option('stack', False)} if they are two views of the same ones."
+        f"{a.origin} and {b.origin} have the same features and {cause}. Pass "
+        f"{option('stack', True)} if they hold other samples. If they are two views of the same "
+        f"ones, spell any IDs alike and pass {option('stack', False)}."
     )
 
 
+def _stems(ids: pd.Index) -> set[str]:
+    """The IDs less their last parts, if that still tells them apart."""
+    stems = {re.sub(r"[-_. ][^-_. ]*$", "", str(own)) for own in ids}
+    return stems if len(stems) > 0.8 * len(ids) else set()
+
+
 def _has_made_up_ids(part: Part) -> bool:
-    """Whether the IDs only count the rows, under no name, as AnnData, pandas and R have them."""
-    ids = [str(own) for own in np.asarray(part.view.ids)]
-    is_named = any(note.startswith("IDs from column '") for note in part.origin.notes)
-    return not is_named and any(ids == [str(i + at) for i in range(len(ids))] for at in (0, 1))
+    """Whether the IDs count the rows from 0 or 1, perhaps after a word."""
+    numbers = [re.sub(r"^\D*0*(?=\d)", "", str(own)) for own in np.asarray(part.view.ids)]
+    return any(numbers == [str(i + at) for i in range(len(numbers))] for at in (0, 1))
 
 
 def _are_barcodes(ids: pd.Index) -> bool:
@@ -152,18 +175,27 @@ def _sources(group: list[Part]) -> dict[Part, str]:
     ):
         if len(set(names := list(map(naming, group)))) == len(names):
             break
-    words = [re.split(r"(?<=[\W_])", f"{name}_") for name in names]
-    common = set(words[0]).intersection(*words)
-    short = ["".join(word for word in own if word not in common).strip("_-. ") for own in words]
-    is_enough = not group[0].origin.source and all(short) and len(set(short)) == len(short)
-    return dict(zip(group, short if is_enough else names, strict=True))
+    return dict(zip(group, names, strict=True))
+
+
+def _shortened(groups: list[dict[Part, str]]) -> dict[Part, str]:
+    """The sources less the words that name their assay, so that ``rna_a`` and ``cnv_a`` are one."""
+    words = {p: re.split(r"(?<=[\W_])", f"{name}_") for own in groups for p, name in own.items()}
+    each = [set.intersection(*(set(words[part]) for part in group)) for group in groups]
+    return {
+        part: name
+        if part.origin.source
+        else "".join(
+            word for word in words[part] if word not in common - set.intersection(*each)
+        ).strip("_-. ")
+        or name
+        for group, common in zip(groups, each, strict=True)
+        for part, name in group.items()
+    }
 
 
 def _keep_apart(parts: list[Part], sources: dict[Part, str], contents: Contents) -> None:
-    """Rename the samples in all that comes from the stacked sources.
-
-    Files of one cohort, such as ``rna_a.csv`` and ``protein_a.csv``, get one name between them.
-    """
+    """Rename the samples in all that comes from the stacked sources."""
     by_place = {(part.origin.path, part.origin.source): name for part, name in sources.items()}
     for part in parts:
         if source := sources.get(part) or by_place.get((part.origin.path, part.origin.source)):
@@ -182,12 +214,15 @@ def _common_name(names: list[str]) -> str:
     return names[0] if len(set(names)) == 1 or not common else "_".join(common)
 
 
-def source_of_rows(contents: Contents, views: Views) -> np.ndarray:
-    """Each sample's source, or None if it is in no stacked view."""
-    each = [pd.Series(own.values, own.ids) for own in contents.sources]
-    if not each:
+def source_of_rows(contents: Contents, parts: list[Part], views: Views) -> np.ndarray:
+    """Each sample's source: that of a stacked view, or else the one input's."""
+    if each := [pd.Series(own.values, own.ids) for own in contents.sources]:
+        return by_sample(SOURCE, pd.concat(each).groupby(level=0, sort=False).first(), views.rows)
+    names = {part.origin.source or stem(part.origin.path) for part in parts}
+    if len(names) > 1:
         raise InputError(
-            f"{option('batch', SOURCE)}: no column is named so, and no inputs were stacked as more "
-            "rows."
+            f"{option('batch', SOURCE)}: no column is named so, and the inputs are views of the "
+            f"same samples. If they hold other samples, pass {option('stack', True)}. If all are "
+            f"one batch, pass {option('batch_name', 'NAME')}."
         )
-    return by_sample(SOURCE, pd.concat(each).groupby(level=0, sort=False).first(), views.rows)
+    return np.full(views.n_rows, names.pop(), object)

@@ -37,7 +37,7 @@ def schemas_in(table: Table, names: set[str], options: Options) -> list[Schema]:
     for test in (lambda s: s.name == name, lambda s: wanted[s.name] == own):
         if len(best := [s for s in held if test(s)]) == 1:
             return best
-    return [s for s in held if _mentions(name, s.name)][:1]
+    return [s for s in held if mentions(name, s.name)][:1]
 
 
 def name_as_fitted(parts: list[Part], options: Options) -> list[Part]:
@@ -50,7 +50,7 @@ def name_as_fitted(parts: list[Part], options: Options) -> list[Part]:
     tests: list[Callable[[View, Schema], bool]] = [
         lambda view, schema: view.name == schema.name,
         lambda view, schema: _shared(view, schema) == 1 and view.shape[1] == schema.width,
-        lambda view, schema: _could_be(view, schema) and _mentions(view.name, schema.name),
+        lambda view, schema: _could_be(view, schema) and mentions(view.name, schema.name),
         lambda view, schema: _shared(view, schema) >= 0.5,
         _could_be,
     ]
@@ -88,7 +88,7 @@ def name_as_fitted(parts: list[Part], options: Options) -> list[Part]:
     return [matched[schema.name] for schema in options.fitted if schema.name in matched]
 
 
-def _mentions(name: str, fitted: str) -> bool:
+def mentions(name: str, fitted: str) -> bool:
     """Whether a name such as ``mrna_march`` has the fitted one as a word."""
     return bool(re.search(rf"(?<![^\W_]){re.escape(fold(fitted))}(?![^\W_])", fold(name)))
 

@@ -16,14 +16,14 @@ PROBED = 400
 
 _FEATURES = re.compile(
     r"ENS[A-Z]*[GTP]\d+.*|[NX][MRP]_\d+.*|FB(gn|tr)\d+|WBGene\d+|AT[1-5CM]G\d{5}.*|"
-    r"Y[A-P][LR]\d{3}[WC].*|\w+_at|ILMN_\d+|A_\d\d_P\d+|cg\d{8}.*|rs\d+|[A-Z][\w.-]*\|\d+|"
-    r"(chr)?(\d\d?|[XYM])[:_-]\d{3,}([:_-]\d+|[:_][ACGT]+[:_>/][ACGT]+)|chr\w+[:_-]\d+[:_-]\d+|"
+    r"Y[A-P][LR]\d{3}[WC].*|\w+_at|ILMN_\d+|A_\d\d_P\d+|cg\d{8}.*|(?-i:rs)\d{3,}|LOC_\w+|TRINITY_\w+|[A-Z][\w.-]*\|\d+|"
+    r"(\d\d?|[XYM]):\d{3,}([:_-]\d+|[:_][ACGT]+[:_>/][ACGT]+)|chr\w+[:_-]\d+[:_-]\d+|"
     r"([a-z]{3}[-.])?(mir|let)[-.]\d.*|MIMAT\d+|HMDB\d+|GO:\d+|[kd]__\w.*|"
     r"(gene|feature|feat|probe|protein|prot|peak|otu|asv|metabolite|cpg|mirna|marker|transcript|"
-    r"snp|variable|pc|dim)[ _.-]?\d+",
+    r"snp|variable)[ _.-]?\d+",
     re.IGNORECASE,
 )
-_UNIPROT = re.compile(r"[OPQ]\d(?!\d{4})[A-Z\d]{3}\d(-\d+|;.*)?|A0A\w{7}")
+_UNIPROT = re.compile(r"[OQ]\d(?!\d{4})[A-Z\d]{3}\d(-\d+|;.*)?|A0A\w{7}")
 # Gene families and much-studied genes. Any long list of symbols has some of several.
 _SYMBOLS = re.compile(
     r"(ZNF|SLC|LINC|LOC|TMEM|CCDC|FAM|RP[LS]|MRP[LS]|KRT|COL|CYP|ABC[A-G]|ADAMT?S?|ANKRD|ARHGAP|"
@@ -42,11 +42,11 @@ _SAMPLES = re.compile(
 )
 _NUMBERED_SAMPLES = re.compile(
     r"(sample|patient|subject|donor|cell|tumou?r|mouse|case|control|ctrl|normal|individual|"
-    r"participant|specimen)[ _.-]?[a-z]?\d+.*|.*[ _.-]rep(licate)?[ _.-]?\d+",
+    r"participant|specimen)[ _.-]?[a-z]?\d+([_.-]\w{1,4})*|.*[ _.-]rep(licate)?[ _.-]?\d+",
     re.IGNORECASE,
 )
 _SAMPLE_HINT = re.compile(r"([sS]|P|[pP]t|[pP]at|ID|id)[_-]?\d+")
-_FEATURE_HINT = re.compile(r"[fgxv]_?\d+|[a-z_ ]{2,}")
+_FEATURE_HINT = re.compile(r"([fgxv]|PC|dim)_?\d+|[a-z_ ]{2,}")
 
 
 def leaning(names: Names) -> float:
@@ -67,7 +67,7 @@ def leaning(names: Names) -> float:
         return -SURE
     if are_symbols or share(_FEATURES) > 0.5 or share(_UNIPROT) > 0.2:
         return SURE
-    if share(_NUMBERED_SAMPLES) > 0.5:
+    if share(_NUMBERED_SAMPLES) > 0.7:
         return -LIKELY
     return HINT * ((share(_FEATURE_HINT) > 0.5) - (share(_SAMPLE_HINT) > 0.5))
 
@@ -81,3 +81,9 @@ def style(names: Names) -> str | None:
     forms = [re.sub(r"\d+", "#", str(names[i])) for i in spaced(len(names), PROBED)]
     form, count = Counter(forms).most_common(1)[0] if forms else ("", 0)
     return form if "#" in form and count > len(forms) / 2 else None
+
+
+def are_words(names: Names) -> bool:
+    """Whether most names have no number in them, as those of measurements and few samples' do."""
+    some = [str(names[i]) for i in spaced(len(names), PROBED)]
+    return 2 * sum(not re.search(r"\d", name) for name in some) > len(some)

@@ -46,6 +46,9 @@ def check_ids(table: Table) -> None:
         raise InputError(f"{table.origin}: sample {row} has no ID. {fix}")
     if not table.ids.is_unique:
         twice = examples(table.ids[table.ids.duplicated()].unique())
+        if table.ids.nunique() <= len(table.ids) / 2:
+            long = option("long", [table.id_name, "FEATURE", "VALUE"])
+            fix = f"If it has a line for each sample and feature, pass {long}. Otherwise: {fix}"
         raise InputError(f"{table.origin} lists an ID more than once: {twice}. {fix}")
 
 
@@ -112,6 +115,11 @@ def _id_position(table: Table, others: list[Table], options: Options) -> int | N
     if table.header is None and len(columns) in widths:
         free = [j for j in free if share(columns[j], "word") > 0.5]
     free = [j for j in free if not _is_description(table, j, others, options)]
+    if len(rivals := [j for j in free if names_samples(labels[j])]) > 1:  # a patient's samples
+        axes: list[Axis] = [o.labels for o in others if o is not table]
+        axes += [o.ids for o in others if o.ids is not None]
+        shared = {j: overlap(to_texts(columns[j]), axes) for j in rivals}
+        free = [j for j in free if shared.get(j, 1) >= max(shared.values()) / 2]
     if (at := _named_or_wordy(table, free)) is not None:
         return at
     if 0 in free and _whole(columns[0]) and _distinct(columns[0]) == 1:

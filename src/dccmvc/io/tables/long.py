@@ -11,7 +11,7 @@ from dccmvc.errors import InputError, option
 from dccmvc.io.contents import Annotation, Contents, Part, Table
 from dccmvc.io.guards import check_fits
 from dccmvc.io.options import Options
-from dccmvc.io.tables.axes import leaning
+from dccmvc.io.tables.axes import LIKELY, SURE, leaning
 from dccmvc.io.tables.identifiers import share
 from dccmvc.views import View
 from dccmvc.views.cells import to_numbers, to_texts
@@ -24,7 +24,8 @@ _FEATURE = re.compile(
     r"asv|compound|antibody|attribute|metric|term|word|item)( ?(id|name))?"
 )
 _VALUE = re.compile(
-    r"(.* )?(values?|val|counts?|expression|expr|abundance|intensity|concentration|result|"
+    r"((raw|norm\w*|read|log\d*|gene|relative) )*(values?|val|counts?|expression|expr|abundance|"
+    r"intensity|concentration|result|"
     r"measurement|rating|reads|umis?|tpm|fpkm|cpm|beta|freq)|n"
 )
 _VIEW = re.compile(r"(view|assay|modality|omics?|layer|platform|data ?type|experiment)( name)?")
@@ -55,41 +56,44 @@ def _named(table: Table, asked: list[str]) -> list[int] | None:
 
 
 def _detected(table: Table, options: Options) -> list[int] | None:
-    """The sample, feature, value and view columns of a table whose samples and features repeat."""
-    if table.header is None or not 3 <= len(table.header) <= MAX_COLUMNS:
+    """The sample, feature, value and view columns of a table whose samples and features repeat,
+    and in which nothing but the value is measured on each line.
+    """
+    if table.header is None or not 3 <= len(table.header) <= MAX_COLUMNS or options.id_column:
         return None
     labels, words = table.header, [plain_words(label) for label in table.header]
-    numeric = [j for j in range(len(labels)) if share(table.columns[j], "word") < 0.5]
-    values = [j for j in numeric if _VALUE.fullmatch(words[j])]
-    fractions = [j for j in numeric if table.columns[j].dtype.kind == "f"]
-    if not (values := values or (fractions if len(fractions) == 1 else [])):
-        return None
-    columns = {j: own for j, own in enumerate(table.columns) if j not in values and len(own)}
-    columns = {
-        j: own
-        for j, own in columns.items()
-        if own.dtype.kind != "f" or names_ids(labels[j]) or names_features(labels[j])
+    is_text = [share(column, "word") >= 0.5 for column in table.columns]
+    distinct = {
+        j: pd.unique(column)
+        for j, column in enumerate(table.columns)
+        if len(column) and (is_text[j] or names_ids(labels[j]) or names_features(labels[j]))
     }
-    distinct = {j: pd.unique(column) for j, column in columns.items()}
     if any(names_samples(labels[j]) and len(own) == table.n_rows for j, own in distinct.items()):
         return None
-    keys = [j for j, own in distinct.items() if 1 < len(own) <= table.n_rows / 2]
-    features = [j for j in keys if names_features(labels[j]) or _FEATURE.fullmatch(words[j])]
-    features += [j for j in keys if leaning(distinct[j]) > 1]
-    named = [j for j in keys if leaning(distinct[j]) <= -1 or names_samples(labels[j])]
-    named += [j for j in keys if names_ids(labels[j])]
-    samples = sorted(
-        set(named) - set(features[:1]), key=lambda j: (j in features, -len(distinct[j]))
-    )
-    features = [j for j in dict.fromkeys(features) if j not in samples[:1]]
-    if samples and not features and _VALUE.fullmatch(words[values[0]]):
-        pairs = {j: pd.MultiIndex.from_arrays([columns[samples[0]], columns[j]]) for j in keys}
-        features = [j for j, own in pairs.items() if own.is_unique]
-    if not (samples and features):
+    keys = [
+        j for j, own in distinct.items() if len(own) < table.n_rows or names_features(labels[j])
+    ]
+    named = [j for j in keys if names_features(labels[j]) or _FEATURE.fullmatch(words[j])]
+    features = named + [j for j in keys if leaning(distinct[j]) == SURE]
+    samples = [j for j in keys if names_ids(labels[j]) or leaning(distinct[j]) <= -LIKELY]
+    if not (samples := [j for j in samples if j not in features]):
         return None
-    views = [j for j in columns if _VIEW.fullmatch(words[j]) and j not in (samples[0], features[0])]
-    feature = max(features, key=lambda j: (j not in views, len(distinct[j])))
-    roles = [samples[0], feature, values[0], *views[:1]]
+    sample = max(samples, key=lambda j: len(distinct[j]))
+    lines = pd.factorize(table.columns[sample])[0]
+    others = [j for j in range(len(labels)) if j not in distinct and not _is_of(table, j, lines)]
+    is_named = any(_VALUE.fullmatch(words[j]) for j in others)
+    if not features and is_named:
+        pairs = {j: pd.MultiIndex.from_arrays([lines, table.columns[j]]) for j in keys}
+        features = [j for j, own in pairs.items() if own.is_unique and j != sample]
+    if not features:
+        return None
+    views = [j for j in keys if _VIEW.fullmatch(words[j]) and j not in (sample, *features)]
+    feature = max(features, key=lambda j: len(distinct[j]))
+    across = pd.factorize(table.columns[feature])[0]
+    values = [j for j in others if not _is_of(table, j, across)] or others
+    if not values or (len(values) > 1 and not all(_VALUE.fullmatch(words[j]) for j in values)):
+        return None
+    roles = [sample, feature, values[0], *views[:1]]
     if len(values) > 1:
         names = [labels[j] for j in roles]
         raise InputError(
@@ -97,6 +101,13 @@ def _detected(table: Table, options: Options) -> list[int] | None:
             f"may hold its values. Name the columns, as in {option('long', names)}."
         )
     return roles
+
+
+def _is_of(table: Table, j: int, owners: np.ndarray) -> bool:
+    """Whether a column has one value for each of the lines' ``owners``."""
+    codes = pd.factorize(table.load(j))[0]
+    _, first, owners = np.unique(owners, return_index=True, return_inverse=True)
+    return bool((codes == codes[first][owners]).all())
 
 
 def _wide(table: Table, roles: list[int], options: Options) -> Contents:
@@ -122,9 +133,9 @@ def _wide(table: Table, roles: list[int], options: Options) -> Contents:
     contents, first = Contents(), np.unique(rows, return_index=True)[1]
     origin.notes.append(f"a long table of {', '.join(labels[j] for j in roles)}")
     for j in (j for j in range(len(labels)) if j not in roles):
-        codes = pd.factorize(column := table.load(j))[0]
-        if (codes == codes[first][rows]).all():
-            contents.annotations.append(Annotation(origin.path, labels[j], column[first], ids))
+        if _is_of(table, j, rows):
+            facts = table.load(j)[first]
+            contents.annotations.append(Annotation(origin.path, labels[j], facts, ids))
         origin.leave_out(labels[j] or "(unnamed)", "not the long table's values")
     for v, name in enumerate(views):
         (at, own_rows), (across, own_columns) = (
@@ -151,7 +162,7 @@ def _matrix(
     shape = rows.max() + 1, columns.max() + 1
     are_counts = values.min() == 1 and not (values % 1).any()
     falls = (values == 1).sum() > (values == 2).sum()  # as ratings from 1 to 5 do not
-    if len(values) < shape[0] * shape[1] and are_counts and falls:
+    if len(values) < 0.8 * shape[0] * shape[1] and are_counts and falls:
         notes.append("counts, so a pair without a line is 0")
         return sparse.csr_array((values.astype(np.float32), (rows, columns)), shape)
     check_fits(where, 8 * shape[0] * shape[1])

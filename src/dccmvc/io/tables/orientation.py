@@ -10,7 +10,7 @@ import pandas as pd
 from dccmvc.errors import InputError, examples, option
 from dccmvc.io.contents import Table
 from dccmvc.io.options import Options
-from dccmvc.io.tables.axes import HINT, LIKELY, leaning, style
+from dccmvc.io.tables.axes import HINT, LIKELY, SURE, Names, are_words, leaning, style
 from dccmvc.io.tables.identifiers import Axis, overlap, share
 from dccmvc.views.cells import to_texts
 from dccmvc.views.groups import matching
@@ -18,6 +18,7 @@ from dccmvc.views.links import MIN_OVERLAP
 from dccmvc.views.names import (
     describes_features,
     names_features,
+    names_genes,
     names_ids,
     names_samples,
     plain_words,
@@ -44,6 +45,8 @@ def orient(tables: list[Table], samples: list[Axis], options: Options) -> None:
                 sideways[table] = _by_known(table, sideways, samples)
     for table in [table for table in tables if sideways[table] is None]:
         sideways[table] = _by_shared_header(table, tables)
+        if not sideways[table]:
+            _check_upright(table)
     for table in tables:
         if sideways[table]:
             turn(table, options)
@@ -74,25 +77,76 @@ def _by_itself(table: Table, options: Options) -> bool | None:
     """Whether the samples are in columns, if the options or the table's own names tell."""
     if options.names(options.transpose, table.name):
         return True
-    if "none" in options.transpose or table.header is None:
+    if "none" in options.transpose:
         return False
     if table.sideways is not None:
         return table.sideways
     down = [] if table.ids is None else table.ids
     if known := {name for schema in options.fitted for name in features(schema)}:
-        in_rows, in_header = (len(known.intersection(axis)) for axis in (down, table.header))
+        in_rows, in_header = (len(known.intersection(own)) for own in (down, table.header or ()))
         if in_rows or in_header:
             return in_rows > in_header
-    if len(_places(table)) > 1:
+    if table.header is None:
+        return leaning(down) == SURE
+    sideways = _by_names(table, down)
+    if sideways and _lists_findings(table):
+        raise InputError(
+            f"{table.origin} has features in its rows, but its columns "
+            f"({examples(table.labels, 6)}) seem to be facts about them and not samples. Give "
+            "a table with a column for each sample, "
+            f"or name the columns of a long one with {option('long')}. If the rows are "
+            f"samples, pass {option('transpose', 'none')}."
+        )
+    return sideways
+
+
+def _by_names(table: Table, down: Names) -> bool | None:
+    corner, header = table.id_name, _own_header(table)
+    rows, across = leaning(down), leaning(header)
+    is_xena = corner == "sample"  # it heads genes with that
+    if names_samples(corner) and not is_xena and across > -SURE:
+        return False
+    if len(_places(table)) > 1 and not names_samples(corner):
         return True
     if table.ids is None:
         return False
-    rows, across = leaning(table.ids.to_numpy()), leaning(table.header[-len(table.header) // 2 :])
-    corner = LIKELY * (names_features(table.id_name) - names_samples(table.id_name))
-    score = sum(own for own in (rows, -across, corner) if abs(own) > HINT)
-    if corner and not score:
-        raise _unsettled(table, f"its first column is headed {table.id_name!r}")
-    return score > 0 if score else None
+    if abs(rows) == SURE or abs(across) == SURE:
+        if rows != across:
+            return rows > across
+        return None if not names_genes(corner) else True
+    if names_genes(corner) or (names_features(corner) and not are_words(header)):
+        return bool(across <= 0 <= rows) or None
+    if across == -LIKELY and not (_may_be_samples(table) or (corner and names_ids(corner))):
+        return True
+    return False if rows == -LIKELY or is_xena else None
+
+
+def _may_be_samples(table: Table) -> bool:
+    """Whether the rows are numbered, or dated, as samples are."""
+    down = [] if table.ids is None else table.ids
+    rows, form = leaning(down), style(down)
+    is_named = table.id_name and names_ids(table.id_name) and form and rows <= 0
+    return bool(not len(down) or rows < 0 or is_named or form in ("#", "#-#-#"))
+
+
+def _check_upright(table: Table) -> None:
+    header, corner = _own_header(table), table.id_name
+    is_hinted = style(header) == "S#" and not (corner and names_ids(corner))
+    if (is_hinted or leaning(header) == -LIKELY) and not _may_be_samples(table):
+        raise _unsettled(table, "its columns are named like samples")
+
+
+def _own_header(table: Table) -> list[str]:
+    """The header, less the first columns that would describe features."""
+    labels = table.labels
+    return [own for own in labels[:LEADING] if not describes_features(own)] + labels[LEADING:]
+
+
+def _lists_findings(table: Table) -> bool:
+    """Whether no column could be a sample, or one says which sample each line is of."""
+    rest = [own for own in table.labels[: 4 * LEADING] if not describes_features(own)]
+    by_line = any(re.search(r"sample (barcode|id|name)", plain_words(own)) for own in rest)
+    return not rest or (are_words(rest) and by_line)
 
 
 def _by_known(table: Table, sideways: dict[Table, bool | None], samples: list[Axis]) -> bool | None:
