@@ -22,7 +22,8 @@ HEADINGS = {"batch": "Batches", "truth": "True labels", "clinical": "Clinical"}
 def colourings(found: Findings, marks: np.ndarray) -> list[dict[str, Any]]:
     """For the ``samples`` at these positions; by cluster first."""
     results, k = found.assignments.iloc[found.rows[marks]], len(found.clusters)
-    ways = [("Result", "cluster", _groups(results["cluster"], k))]
+    shapes = {"shapes": [style.shape(cluster)[1] for cluster in range(k)]}
+    ways = [("Result", "cluster", _groups(results["cluster"], k) | shapes)]
     for name, own in results.filter(like="level_").items():
         if (count := int(found.assignments[name].max()) + 1) != k:
             ways.append(

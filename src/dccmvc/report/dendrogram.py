@@ -56,10 +56,11 @@ def plot_tree(found: Findings, ax: Target = None) -> Axes:
         ax.plot(*places, "ko", mfc=fill, ms=0.6 * font, mew=0.8, label=name)
     cuts = np.array(list(counts.values())) + 0.5
     ax.vlines(cuts, -1, len(order), "#aaaaaa", ":", lw=0.9, zorder=0, label="a level")
+    gap = (end / 1.85) ** 0.015
     for node in order:
         part = f", part {tree.at[node, finest]}" * (chosen != finest)
-        text = f" cluster {cluster.get(node)}{part}: {tree.at[node, 'size']:,}"
-        ax.text(end, y[node], text, size=font, va="center_baseline")
+        text = f"cluster {cluster.get(node)}{part} (n = {tree.at[node, 'size']:,})"
+        ax.text(gap * end, y[node], text, size=font, va="center_baseline")
     ticks = [k for k in (2, 3, 5, 10, 20, 50, 100, 200, 500) if k <= len(order)]
     ax.set(xscale="log", xlim=(1.85, end), ylim=(len(order) - 0.3, -0.7), yticks=[])
     ax.set_xticks(ticks, map(str, ticks))

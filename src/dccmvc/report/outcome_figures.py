@@ -37,7 +37,7 @@ def plot_survival(found: Findings, ax: Target = None) -> Axes:
         raise InputError("Survival curves need times and events. Pass survival= to gather.")
     curves = found.survival.curves.groupby("cluster")
     sizes = curves["at_risk"].max().nlargest(MAX_CURVES).sort_index()
-    ax = axis(ax, height=3.2 + 0.2 * (len(sizes) // 3))
+    ax = axis(ax, height=2.9 + 0.15 * (len(sizes) // 3))
     for i, (cluster, size) in enumerate(sizes.items()):
         own = curves.get_group(cluster)
         own = own.iloc[np.linspace(0, len(own) - 1, min(len(own), MAX_STEPS)).astype(int)]

@@ -8,6 +8,7 @@ import os
 import shlex
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -153,8 +154,9 @@ def _downloads(found: Findings) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
         for name, table in exports.all_tables(found).items():
             if name != "map" and table.size <= MAX_CSV_CELLS:
-                write_table(table, path := Path(folder, "table.csv"))
-                urls[name] = _url("text/csv", path.read_bytes())
+                with suppress(UnicodeEncodeError):  # a view named after an undecodable file
+                    write_table(table, path := Path(folder, "table.csv"))
+                    urls[name] = _url("text/csv", path.read_bytes())
     return urls
 
 

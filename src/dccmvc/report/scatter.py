@@ -79,7 +79,7 @@ def _numbers(
         cost[np.ix_(abs(x - x[i]) < box[0] + 3, abs(y - y[j]) < box[1] + 2)] += HIDING
         away = np.linalg.norm(every - place, axis=1)
         nearest, line = away[owners == cluster].min(), None
-        if nearest > 2 * font or (away[owners != cluster] < 1.5 * nearest).any():
+        if nearest > 2 * font or (away[owners != cluster] < 2 * nearest).any():
             way = own[away[owners == cluster].argmin()] - place
             line = place + np.outer([1 / max(1, *(2 * abs(way) / box)), 1], way)
         found[cluster] = place, line

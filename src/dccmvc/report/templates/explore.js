@@ -44,7 +44,8 @@
   function legend() {
     const keys = select("#legend").text("").selectAll("button").data(way.names.keys()).join("button")
       .on("click", (_, code) => pick(way, code));
-    keys.append("span").attr("aria-hidden", true).text("● ").style("color", code => way.colours[code]);
+    keys.append("span").attr("aria-hidden", true).text(code => `${way.shapes?.[code] ?? "●"} `)
+      .style("color", code => way.colours[code]);
     keys.append("bdi").text(code => way.names[code]);
   }
 
