@@ -1,12 +1,11 @@
 """How many groups there are."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-import torch
 
+from dccmvc import parallel
 from dccmvc.drafting import graphs, partitions
 from dccmvc.drafting.merit import evenness
 from dccmvc.drafting.neighbourhoods import Neighbourhoods
@@ -45,14 +44,13 @@ def first_count(near: Neighbourhoods, recipe: Drafting, rng: np.random.Generator
     Too many is the safer error, since the tree joins groups more surely than it splits them.
     """
     graph, scores = near.both, {1: -np.inf}
-    with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
-        for pair in RESOLUTIONS:
-            latest = []
-            for labels in pool.map(partial(partitions.leiden, graph), pair, rng.spawn(2)):
-                if 2 <= (k := int(labels.max()) + 1) <= min(MAX_CLUSTERS, len(labels) / 2):
-                    tables = [graphs.flows(own, labels) for own in (graph, near.joined)]
-                    latest.append(sum(level_terms(tables, recipe).values()))
-                    scores[k] = max(latest[-1], scores.get(k, -np.inf))
-            if pair[1] > 1 and max(latest, default=-np.inf) < max(scores.values()) - PATIENCE:
-                break
+    for pair in RESOLUTIONS:
+        latest = []
+        for labels in parallel.each(partial(partitions.leiden, graph), pair, rng.spawn(2)):
+            if 2 <= (k := int(labels.max()) + 1) <= min(MAX_CLUSTERS, len(labels) / 2):
+                tables = [graphs.flows(own, labels) for own in (graph, near.joined)]
+                latest.append(sum(level_terms(tables, recipe).values()))
+                scores[k] = max(latest[-1], scores.get(k, -np.inf))
+        if pair[1] > 1 and max(latest, default=-np.inf) < max(scores.values()) - PATIENCE:
+            break
     return max(k for k, score in scores.items() if score >= max(scores.values()) - PATIENCE)

@@ -4,9 +4,11 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from dccmvc import parallel
 from dccmvc.matrices import reciprocal, scale_rows
 
-BLOCK_CELLS = {"cpu": 2**21, "cuda": 2**27}
+BLOCK_CELLS = {"cpu": 2**20, "cuda": 2**27}
+TEETH = 16
 
 
 def best_matches(
@@ -16,20 +18,39 @@ def best_matches(
     a, b = (torch.from_numpy(x).to(device, torch.float32) for x in (queries, items))
     cells = BLOCK_CELLS[device.type]
     width = min(len(b), max(k, cells // 128))
-    found = []
-    for start in range(0, len(a), height := max(1, cells // width)):
+    height = max(1, cells // width)
+
+    def search(start: int) -> tuple[torch.Tensor, torch.Tensor]:
         values, positions = [], []
         for offset in range(0, len(b), width):
             products = a[start : start + height] @ b[offset : offset + width].T
             if skip_own:
                 products.diagonal(start - offset).fill_(-torch.inf)
-            best = products.topk(min(k, products.shape[1]))
-            values.append(best.values)
-            positions.append(best.indices + offset)
-        best = torch.cat(values, 1).topk(k)
-        found.append((best.values, torch.cat(positions, 1).gather(1, best.indices)))
+            best = _largest(products, min(k, products.shape[1]))
+            values.append(best[0])
+            positions.append(best[1] + offset)
+        top = torch.cat(values, 1).topk(k)
+        return top.values, torch.cat(positions, 1).gather(1, top.indices)
+
+    found = parallel.each(search, range(0, len(a), height))
     scores, matches = (torch.cat(parts).cpu().numpy() for parts in zip(*found, strict=True))
     return scores, matches
+
+
+def _largest(values: torch.Tensor, k: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """``topk`` of each row. The ``k`` largest lie in the ``k`` combs with the largest maxima, and
+    those are found in one vectorised pass.
+    """
+    n, width = values.shape
+    if (combs := width // TEETH) < 4 * k:
+        top = values.topk(k)
+        return top.values, top.indices
+    best = values[:, : combs * TEETH].unflatten(1, (TEETH, combs)).amax(1).topk(k, sorted=False)
+    every = torch.arange(width, device=values.device)
+    columns = (best.indices[:, :, None] + every[: combs * TEETH : combs]).flatten(1)
+    columns = torch.cat([columns, every[combs * TEETH :].expand(n, -1)], 1)
+    top = values.gather(1, columns).topk(k)
+    return top.values, columns.gather(1, top.indices)
 
 
 def nearest(points: np.ndarray, k: int, device: torch.device) -> np.ndarray:

@@ -1,14 +1,13 @@
 """Ways to cut a graph into K groups. Each fails on some data, so the draft tries them all."""
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import graspologic_native
 import numpy as np
-import torch
 from scipy import sparse
 from sklearn.cluster import KMeans
 
+from dccmvc import parallel
 from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced, unit_rows
 
 
@@ -35,8 +34,9 @@ def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator)
 def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Leiden partitions from about ``k`` groups to at least twice that, coarsest first."""
     first = {(start := max(1.0, k / 8)): leiden(graph, start, rng)}
-    with ThreadPoolExecutor(min(2, torch.get_num_threads())) as pool:
-        coarse, fine = pool.map(partial(_seek, graph, first), (k, 2 * k), (k, np.inf), rng.spawn(2))
+    coarse, fine = parallel.each(
+        partial(_seek, graph, first), (k, 2 * k), (k, np.inf), rng.spawn(2)
+    )
     runs = sorted((coarse | fine).values(), key=np.max)
     # Groups with no parts shatter into hundreds of pieces, which cost much and tell nothing.
     enough = next((labels.max() for labels in runs if labels.max() + 1 >= k), 0)

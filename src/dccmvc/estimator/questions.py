@@ -29,7 +29,7 @@ from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model import cohort
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.settings import by_view
-from dccmvc.training import serial_numpy, threads
+from dccmvc.training import threads
 from dccmvc.views import Batch, Views, by_sample
 
 
@@ -45,7 +45,7 @@ class Questions(BaseEstimator, ABC):
 
     @contextmanager
     def _working_on(self, X: Any, batch: Batch) -> Iterator[Samples]:
-        with threads(self.n_jobs), serial_numpy:
+        with threads(self.n_jobs):
             yield self._samples(X, batch)
 
     def encode(self, X: Any, *, batch: Batch = None) -> dict[str, encoding.ViewCodes]:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from dccmvc import parallel
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.imputer import Imputer
 from dccmvc.model.levels import Levels
@@ -18,7 +19,7 @@ from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
 from dccmvc.model.projection import Projection
 from dccmvc.preprocessing import Preparation, Prepared
-from dccmvc.training import Callback, Progress, TrainedNetwork, serial_numpy
+from dccmvc.training import Callback, Progress, TrainedNetwork, threads
 from dccmvc.views import Batch, Batches, Schema, Views, distributed
 
 T = TypeVar("T")
@@ -48,8 +49,8 @@ class Samples:
 
     def map(self, function: Callable[[Prepared], T], rows: np.ndarray | None = None) -> Iterator[T]:
         """Apply a function to all samples, or to those at ``rows``, a chunk at a time."""
-        for chunk in self.views.chunks(rows):
-            yield function(self.preparation(self.views.take(chunk), self.batch[chunk]))
+        parts = ((self.views.take(chunk), self.batch[chunk]) for chunk in self.views.chunks(rows))
+        return parallel.in_turn(lambda part: function(self.preparation(*part)), parts)
 
     def collect(
         self,
@@ -62,14 +63,13 @@ class Samples:
 
             return list(compute(*self.lazy(function)))
         n, done, arrays = self.views.n_rows, 0, list[np.ndarray]()
-        with serial_numpy:
-            for parts in self.map(function):
-                arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
-                for array, part in zip(arrays, parts, strict=True):
-                    array[done : done + len(part)] = part
-                done += len(parts[0])
-                for callback in callbacks:
-                    callback(Progress("label", done, n))
+        for parts in self.map(function):
+            arrays = arrays or [np.empty((n, *part.shape[1:]), part.dtype) for part in parts]
+            for array, part in zip(arrays, parts, strict=True):
+                array[done : done + len(part)] = part
+            done += len(parts[0])
+            for callback in callbacks:
+                callback(Progress("label", done, n))
         return arrays
 
     def lazy(self, function: Callable[[Prepared], Sequence[np.ndarray]]) -> list[Any]:
@@ -102,7 +102,8 @@ def _collect(
     views: Views,
     batch: np.ndarray,
 ) -> list[np.ndarray]:
-    return Samples(views, preparation, batch).collect(function)
+    with threads(1):
+        return Samples(views, preparation, batch).collect(function)
 
 
 @dataclass(frozen=True)
@@ -161,12 +162,16 @@ class Model:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
         return _decided(self.posterior(data), data)
 
-    def results(self, data: Prepared) -> list[np.ndarray]:
-        """What ``assign`` gives, whether each row is novel, and what ``Levels.likeliest`` gives."""
+    def results(self, data: Prepared, posterior: np.ndarray | None = None) -> list[np.ndarray]:
+        """What ``assign`` gives, whether each row is novel, and what ``Levels.likeliest`` gives.
+
+        Args:
+            posterior: The network's, if it is at hand.
+        """
         is_novel = self.extents.novelty(data) > 1
         if self.levels is None:
             return [*self.assign(data), is_novel]
-        posterior = self.network.posterior(data)
+        posterior = self.network.posterior(data) if posterior is None else posterior
         is_cut = self.n_clusters != self.network.n_clusters
         decided = self.assign(data) if is_cut else _decided(posterior, data)
         return [*decided, is_novel, *self.levels.likeliest(data, self.network, posterior)]

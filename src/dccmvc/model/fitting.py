@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from dccmvc import drafting
+from dccmvc import drafting, parallel
 from dccmvc.errors import InputError
 from dccmvc.kinds import KINDS
 from dccmvc.model import subsets
@@ -19,7 +19,7 @@ from dccmvc.model.projection import Projection
 from dccmvc.model.settings import Settings
 from dccmvc.model.structure import Structure
 from dccmvc.preprocessing import Preparation, Prepared
-from dccmvc.training import Callback, Progress, Trainer, choose_device, serial_numpy
+from dccmvc.training import Callback, Progress, Trainer, choose_device
 from dccmvc.training.callbacks import Keeper
 from dccmvc.views import Batch, Views, distributed, links
 
@@ -78,36 +78,41 @@ def fit(
     chosen = subsets.training_rows(samples, reference, survey.present, settings, rng)
     rows, data = chosen.rows, chosen.data
 
-    with serial_numpy:
-        report("seed")
-        lenses = _lenses(data, samples.preparation, settings, rng)
-        blurred = subsets.with_blur(samples, chosen, rng)
-        some = data.spaced(len(data) if settings.preset.is_drafted else TREE_ROWS)
-        structure = Structure(data[some], blurred[some], lenses, settings)
-        draft, growth = structure.draft() if settings.preset.is_drafted else (None, None)
-        k = len(draft.sizes) if draft else structure.count()
-        seen = lenses.softened(settings.preset.drafting.encoder_share)
-        trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
-        trainer.run(callbacks, checkpoint)
-        network = trainer.finish(chosen.counts)
-        clusters = draft.labels if draft else _all_used(network.posterior(structure.data))
-        growth = growth or structure.grow(clusters, k)
-        projection = Projection.fit(data, seen) if draft else None
-        levels = Levels.fit(growth, clusters, structure.data, network)
+    report("seed")
+    lenses = _lenses(data, samples.preparation, settings, rng)
+    seen = lenses.softened(settings.preset.drafting.encoder_share)
+    blurred = subsets.with_blur(samples, chosen, rng)
+    some = data.spaced(len(data) if settings.preset.is_drafted else TREE_ROWS)
+    structure = Structure(data[some], blurred[some], lenses, settings)
+    draft, growing = structure.draft() if settings.preset.is_drafted else (None, None)
+    projecting = parallel.later(Projection.fit, data, seen) if draft else None
+    preparing = parallel.later(samples.preparation.with_anchors, reference.data)
+    k = len(draft.sizes) if draft else structure.count()
+    trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
+    trainer.run(callbacks, checkpoint)
+    network = trainer.finish(chosen.counts)
+    found = network.posterior(data)
+    extending = parallel.later(Extents.fit, data, found.argmax(axis=1), k)
+    clusters = draft.labels if draft else _all_used(found[some])
+    growth = growing() if growing else structure.grow(clusters, k)
+    levelling = parallel.later(Levels.fit, growth, clusters, structure.data, network)
+    imputer = Imputer.fit(
+        reference.blocks, reference.data, samples.batches[reference.rows], network
+    )
     model = Model(
         {name: view.schema for name, view in views.items()},
-        samples.preparation,
+        preparing(),
         network,
-        Extents.fit(data, network.posterior(data).argmax(axis=1), k),
-        Imputer.fit(reference.blocks, reference.data, samples.batches[reference.rows], network),
-        levels,
+        extending(),
+        imputer,
+        levels := levelling(),
         k,
-        projection,
+        projecting() if projecting else None,
     )
 
     report("label")
     is_whole = len(data) == views.n_rows
-    results = model.results(data) if is_whole else samples.collect(model.results, callbacks)
+    results = model.results(data, found) if is_whole else samples.collect(model.results, callbacks)
     labels, confidence, is_novel, leaves, rivals, shares = results
     sizes = np.bincount(leaves[leaves >= 0], minlength=levels.tree.n_leaves)
     model = replace(model, levels=replace(levels, sizes=sizes))

@@ -1,11 +1,12 @@
 """Find K, the draft and the tree in the rows that a fit trains on."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
 
-from dccmvc import drafting
+from dccmvc import drafting, parallel
 from dccmvc.drafting.partitions import count_distinct
 from dccmvc.model.settings import Settings
 from dccmvc.preprocessing import Prepared
@@ -35,31 +36,30 @@ class Structure:
         first = drafting.first_count(self._near(None), self.recipe, self._stream(2))
         return min(first, self._distinct)
 
-    def draft(self) -> tuple[drafting.Draft, drafting.Growth]:
-        """The draft and its tree. Without a given K, the draft is the tree's best cut."""
+    def draft(self) -> tuple[drafting.Draft, Callable[[], drafting.Growth]]:
+        """The draft, and what gives its tree. Without a given K, it is the tree's best cut."""
         k = self.count()
-        draft = drafting.make_draft(drafting.Merit(self._near(k), k, self.recipe), self._stream(3))
-        growth = self.grow(draft.labels, k)
-        if self.settings.n_clusters or growth.evidence.empty or self._distinct < 2:
-            return draft, growth
+        splitter = parallel.later(self._splitter, near := self._near(k))
+        draft = drafting.make_draft(drafting.Merit(near, k, self.recipe), self._stream(3))
+        growing = parallel.later(drafting.Growth.of, draft.labels, splitter(), self.recipe)
+        if self.settings.n_clusters or (growth := growing()).evidence.empty or self._distinct < 2:
+            return draft, growing
         k = int(growth.evidence["score"].loc[: self._distinct].idxmax())
         labels = drafting.by_size(growth.tree.owners(k)[growth.leaves])
-        return replace(draft, labels=labels, merit=replace(draft.merit, k=k)), growth
+        return replace(draft, labels=labels, merit=replace(draft.merit, k=k)), growing
 
     def grow(self, labels: np.ndarray, k: int) -> drafting.Growth:
-        splitter = drafting.Splitter.build(
-            self._near(k), self._evidence, self.data, self.lenses.weights, self._stream(5)
-        )
-        return drafting.Growth.of(labels, splitter, self.recipe)
+        return drafting.Growth.of(labels, self._splitter(self._near(k)), self.recipe)
+
+    def _splitter(self, near: drafting.Neighbourhoods) -> drafting.Splitter:
+        weights = self.lenses.weights
+        evidence = drafting.Evidence.build(self.blurred, weights, self._stream(4))
+        return drafting.Splitter.build(near, evidence, self.data, weights, self._stream(5))
 
     @cached_property
     def _distinct(self) -> int:
         """How many of the rows differ, which no number of clusters can exceed."""
         return count_distinct(np.hstack(self.data.views), self._stream(6))
-
-    @cached_property
-    def _evidence(self) -> drafting.Evidence:
-        return drafting.Evidence.build(self.blurred, self.lenses.weights, self._stream(4))
 
     def _near(self, k: int | None) -> drafting.Neighbourhoods:
         """The graphs that chose K serve its draft too, unless its clusters are too small."""

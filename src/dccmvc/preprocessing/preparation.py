@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from dccmvc import matrices as m
+from dccmvc import parallel
 from dccmvc.errors import InputError
 from dccmvc.preprocessing.alignment import Correction, Effect
 from dccmvc.preprocessing.detection import tame
@@ -56,17 +58,22 @@ class Preparation:
         """
         if empty := [name for name, block in blocks.items() if not block.present.any()]:
             raise InputError(f"View {empty[0]!r} has no values: every cell is missing. Drop it.")
-        tamed = {name: tame(block) for name, block in blocks.items()}
+        tamed = dict(zip(blocks, parallel.each(tame, blocks.values()), strict=True))
         is_usual = np.array([block.present for block in tamed.values()])
 
+        def one(name: str, groups: np.ndarray) -> tuple[ViewTransform, Scores]:
+            usual = tamed[name]
+            transform, scores = ViewTransform.fit(
+                usual.values, kinds[name], components, groups[usual.present], schemas[name]
+            )
+            is_whole = usual is blocks[name]
+            return transform, scores if is_whole else transform.scores(blocks[name].values)
+
         def attempt(groups: np.ndarray) -> tuple[dict[str, ViewTransform], Prepared]:
-            transforms, scores = {}, {}
-            for name, usual in tamed.items():
-                transforms[name], scores[name] = ViewTransform.fit(
-                    usual.values, kinds[name], components, groups[usual.present], schemas[name]
-                )
-                if usual is not blocks[name]:
-                    scores[name] = transforms[name].scores(blocks[name].values)
+            fitted = parallel.each(partial(one, groups=groups), blocks)
+            transforms, scores = (
+                dict(zip(blocks, own, strict=True)) for own in zip(*fitted, strict=True)
+            )
             return transforms, _stack(transforms, scores, blocks)
 
         transforms, raw = attempt(np.zeros(is_usual.shape[1], int))
@@ -79,11 +86,19 @@ class Preparation:
         ):
             transforms, raw = attempt(groups)
             corrections, aligned = _aligned(raw, is_usual, batches)
-        centres, scales = _moments(usual := aligned.only(is_usual))
+        centres, scales = _moments(aligned.only(is_usual))
         lengths = np.ones_like(scales) if components else COLUMN_SPREAD * np.sqrt(raw.widths)
-        corrections = corrections or (Correction.empty(usual, scales),)
         self = cls(transforms, centres, scales, lengths.astype(np.float32), corrections)
         return self, self._standardise(aligned)
+
+    def with_anchors(self, data: Prepared) -> Preparation:
+        """Ready for new batches. Without any at the fit, they are laid on these prepared rows."""
+        if self.corrections:
+            return self
+        x = data.x * (self.scales / self.lengths)[:, None, None] + self.centres[:, None]
+        rest = data.rest * np.square(self.scales)[:, None]
+        scores = replace(data, x=x * data.present[..., None], rest=rest)
+        return replace(self, corrections=(Correction.empty(scores, self.scales),))
 
     @property
     def widths(self) -> list[int]:

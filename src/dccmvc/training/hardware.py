@@ -7,8 +7,9 @@ from threading import Lock
 
 import torch
 from joblib import effective_n_jobs
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
+from dccmvc import parallel
 from dccmvc.errors import InputError
 
 
@@ -33,45 +34,57 @@ def mixed_precision(device: torch.device, wanted: bool) -> AbstractContextManage
     return torch.autocast(device.type, torch.bfloat16, enabled=wanted and native)
 
 
-class _SerialNumpy:
-    """Within ``with serial_numpy``, NumPy's products use one thread, and PyTorch has the cores.
-
-    OpenBLAS's idle threads spin, which slows the PyTorch call that follows up to threefold.
-    """
+class _Libraries:
+    """Holds NumPy, scikit-learn and PyTorch to one thread each while any call is working."""
 
     def __init__(self) -> None:
+        self.usual_threads = 1
         self._lock, self._users, self._stack = Lock(), 0, ExitStack()
 
     @cached_property
-    def _blas(self) -> ThreadpoolController:
-        return ThreadpoolController().select(prefix="libscipy_openblas")
+    def _pools(self) -> ThreadpoolController:
+        return ThreadpoolController()
 
-    def __enter__(self) -> None:
+    def hold_this_thread(self) -> None:
+        torch.get_num_threads()  # its first use in a thread would undo what follows
+        torch.set_num_threads(1)
+        self._pools.limit(limits=1, user_api="openmp")
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
         with self._lock:
             if not self._users:
-                self._stack.enter_context(self._blas.limit(limits=1))
+                self.usual_threads = torch.get_num_threads()
+                self._stack.enter_context(self._pools.limit(limits=1, user_api="blas"))
             self._users += 1
+        before = 1 if parallel.is_working() else self.usual_threads
+        try:
+            with self._pools.limit(limits=1, user_api="openmp"), torch_threads(1, before):
+                yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._stack.close()
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if not self._users:
-                self._stack.close()
 
-
-serial_numpy = _SerialNumpy()
+_libraries = _Libraries()
 
 
 @contextmanager
 def threads(n_jobs: int | None) -> Iterator[None]:
-    """Use this many threads for a while; -1 is all cores, and None leaves the usual settings."""
-    if n_jobs is None:
-        yield
-        return
-    before, count = torch.get_num_threads(), effective_n_jobs(n_jobs)
-    with threadpool_limits(count):
-        torch.set_num_threads(count)
-        try:
+    """Work with this many threads for a while; -1 is all cores, and None as many as PyTorch has."""
+    with _libraries.held():
+        count = _libraries.usual_threads if n_jobs is None else effective_n_jobs(n_jobs)
+        with parallel.workers(count, _libraries.hold_this_thread):
             yield
-        finally:
-            torch.set_num_threads(before)
+
+
+@contextmanager
+def torch_threads(count: int, after: int = 1) -> Iterator[None]:
+    """Within ``threads``, let PyTorch split each product, for a network large enough to gain."""
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(after)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from dccmvc import parallel
 from dccmvc.matrices import Matrix
 from dccmvc.nn import Architecture, Network
 from dccmvc.preprocessing import Prepared
@@ -164,11 +165,11 @@ class TrainedNetwork:
         joint = self.network.joint(self.network.shared(hidden), mask)
         return (joint.double() / self.softness(mask, self.network.view_weights)).softmax(-1)
 
-    @torch.inference_mode()
     def _by_block(self, function: Callable[..., Tensor], *arrays: np.ndarray) -> np.ndarray:
         """Apply a function to ``(V, rows, ...)`` arrays, some rows at a time."""
         device, a = self.device, self.architecture
         size = max(256, BLOCK_CELLS[device.type] // (len(a.widths) * max(a.encoder)))
         tensors = [torch.from_numpy(array).to(device, torch.float32) for array in arrays]
         blocks = zip(*(tensor.split(size, 1) for tensor in tensors), strict=True)
-        return torch.cat([function(*block) for block in blocks], dim=-2).cpu().numpy()
+        run = torch.inference_mode()(lambda block: function(*block))
+        return torch.cat(parallel.each(run, blocks), dim=-2).cpu().numpy()

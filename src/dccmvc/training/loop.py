@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from dccmvc import parallel
 from dccmvc.drafting import Draft, Lenses, graphs
 from dccmvc.drafting.partitions import one_hot
 from dccmvc.errors import InputError
@@ -17,7 +18,7 @@ from dccmvc.preprocessing import Prepared
 from dccmvc.training import teachers
 from dccmvc.training.calibration import Softness
 from dccmvc.training.callbacks import Callback, Keeper, Progress
-from dccmvc.training.hardware import mixed_precision
+from dccmvc.training.hardware import mixed_precision, torch_threads
 from dccmvc.training.inference import TrainedNetwork
 from dccmvc.training.objective import Objective
 from dccmvc.training.optimiser import Adam
@@ -27,6 +28,8 @@ COLUMNS = ("total", *ALL_TERMS)
 REVISIONS = (0.35, 0.5, 0.65, 0.8)  # the points of a drafted stage at which targets are revised
 K_MEANS_EPOCHS = 2  # how long targets from k-means stand
 MAX_DECAY = 3.0
+GROWTH = 4  # a batch grows by up to this factor before ``min_epochs`` adds steps
+LARGE_LAYER = 2**18  # weights, from which PyTorch's own threads gain
 
 
 class Trainer:
@@ -73,10 +76,12 @@ class Trainer:
             for name, p in network.named_parameters()
         }
         self.optimiser = Adam(decays, preset.momentum, preset.fused)
-        self.steps_per_epoch = -(-len(data) // preset.batch_size)
+        needed = max(own.min_epochs * len(data) / max(own.length, 1) for own in preset.stages)
+        self.batch_size = int(np.clip(needed, preset.batch_size, GROWTH * preset.batch_size))
+        self.steps_per_epoch = -(-len(data) // self.batch_size)
         unit = self.steps_per_epoch if preset.unit == "epochs" else 1
         self.lengths = [
-            max(stage.length * unit, round(stage.min_epochs * self.steps_per_epoch))
+            max(stage.length * unit, round(stage.min_epochs * len(data) / self.batch_size))
             for stage in preset.stages
         ]
         self.losses = np.full((sum(self.lengths), len(COLUMNS)), np.nan, np.float32)
@@ -89,14 +94,16 @@ class Trainer:
             checkpoint.bind(self.data, repr((settings, self.network.view_weights.tolist())))
             if checkpoint.saved:
                 self._restore(checkpoint.saved)
-        start = 0
+        is_large = max(own[0].numel() for own in self.network.parameters()) >= LARGE_LAYER
+        start, count = 0, parallel.count() if is_large else 1
         for stage, length in zip(self.preset.stages, self.lengths, strict=True):
             objective = Objective(self.network, self.preset, stage, self.rng, self.maps)
             while (step := self.done - start) < length:
                 if stage.teacher == "repair" and not self._is_spoilt():
                     self.done = start + length
                     break
-                losses = self._run_epoch(stage, objective, step, length)
+                with torch_threads(count):
+                    losses = self._run_epoch(stage, objective, step, length)
                 if checkpoint and checkpoint.is_due:
                     checkpoint.write(self._state())
                 progress = self._progress(stage, self.done - start, length, losses)
@@ -143,7 +150,7 @@ class Trainer:
         self, stage: Stage, objective: Objective, first: int, length: int
     ) -> dict[str, float]:
         """One pass over the rows, or what the stage has left. The last batch wraps around."""
-        n, size = len(self.data), min(self.preset.batch_size, len(self.data))
+        n, size = len(self.data), min(self.batch_size, len(self.data))
         order = torch.randperm(n, generator=self.rng, device=self.device).repeat(2)
         values = []
         for step, rows in zip(

@@ -37,6 +37,7 @@ class Objective:
     def __call__(self, x: Tensor, mask: Tensor, targets: Tensor | None, step: int) -> Tensor:
         """The value of each of ``terms``. ``targets`` are distributions over the clusters."""
         network, values = self.network, {}
+        x = x[:, :CONTRAST_ROWS] if self.terms == ["NCE"] else x
         hidden = network.encoder(self._noisy(x))
         if "NCE" in self.terms:
             values["NCE"] = self._contrast(x, hidden, mask)
