@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +146,28 @@ def test_help_loads_no_heavy_library():
     loaded = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "--truth" in done.stdout
     assert not loaded & {"torch", "sklearn", "numpy", "pandas"}
+
+
+def test_a_clinical_table_and_figures(run):
+    views, truth = base()
+    views["a"].to_csv("rna.csv")
+    about = {"stage": np.array(list("abc"))[truth], "days": 10 * truth + np.arange(300) % 7 + 1}
+    pd.DataFrame(about | {"dead": 1}, views["a"].index).iloc[::-1].to_csv("about.csv")
+    options = "--table", "about.csv", "--time", "days", "--event", "dead", "--figures"
+    assert run("cluster", "rna.csv", *options[:4])[0] == 2
+    assert run("cluster", "rna.csv", *options, "-o", "fit")[0] == 0
+    assert pd.read_csv("fit/associations.csv", index_col=0).loc["stage", "effect"] > 0.99
+    assert pd.read_csv("fit/survival.csv")["events"].tolist() == [100] * 3
+    assert "og-rank" in Path("fit/report.html").read_text()
+    with zipfile.ZipFile("fit/figures.zip") as archive:
+        assert {"map.svg", "survival.pdf", "markers.csv"} <= set(archive.namelist())
+
+
+def test_the_repeated_command_tells_like_named_files_apart(run, tmp_path, monkeypatch):
+    for name, table in base()[0].items():
+        (tmp_path / "private" / name).mkdir(parents=True)
+        table.to_csv(tmp_path / "private" / name / "counts.csv")
+    monkeypatch.setattr("dccmvc.write_report", lambda *_, command: print(*command), raising=False)
+    monkeypatch.setattr("dccmvc.report.gather", lambda *_, **__: None)
+    output = run("cluster", *sorted(tmp_path.glob("private/*/counts.csv")))[1]
+    assert "dccmvc cluster a/counts.csv b/counts.csv --seed 0\n" in output

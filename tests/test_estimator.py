@@ -138,3 +138,10 @@ def test_unknown_views(fitted):
         fitted.predict({"c": views["a"]})
     with pytest.raises(InputError, match="None for each absent view"):
         fitted.predict(views["a"])
+
+
+def test_the_number_of_threads_changes_nothing():
+    views, _ = base(np.arange(2500) % 7, spread=0.5)
+    one, three = (DCCMVC(n_jobs=jobs, random_state=0).fit(views) for jobs in (1, 3))
+    np.testing.assert_array_equal(one.predict_proba(views), three.predict_proba(views))
+    pd.testing.assert_frame_equal(one.levels_, three.levels_)

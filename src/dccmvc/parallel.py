@@ -52,7 +52,7 @@ def later(function: Callable[..., T], *arguments: Any) -> Callable[[], T]:
 
 
 def each(function: Callable[..., T], *iterables: Iterable[Any]) -> list[T]:
-    """``map``, side by side. The other threads take from the front, and the caller from the back."""
+    """``map``, side by side. Other threads take from the front, and the caller from the back."""
     calls = list(zip(*iterables, strict=True))
     if len(calls) < 2 or _pool.get()[0] is None:
         return [function(*arguments) for arguments in calls]

@@ -23,9 +23,8 @@ if TYPE_CHECKING:
 
     from dccmvc import DCCMVC, Dataset
 
-TEXT_READING = "id_column", "header", "separator", "decimal", "encoding", "missing"
 # The other reading options name views or columns of the queries, which the gallery need not have.
-GALLERY_READING = "batch", "batch_name", *TEXT_READING
+GALLERY_READING = "batch", "batch_name", *arguments.TEXT_READING
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +22,9 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="Fixes the result.")]
 PresetName = Annotated[str, Option("--preset", metavar="NAME", help="default, or paper.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda or cuda:N.")]
 Jobs = Annotated[int | None, Option("--jobs", metavar="N", help="Threads to use; -1 for all.")]
+
+
+TEXT_READING = "id_column", "header", "separator", "decimal", "encoding", "missing"
 
 
 def _one(flag: str, metavar: str, text: str) -> Any:
@@ -91,9 +95,14 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 def sources(files: list[Path], reading: dict[str, Any]) -> list[Path]:
     """Every path that a command may read: in folders, and in FILE or FILE:COLUMN options too."""
     named = [text for text in (reading["truth"], *(reading["batch"] or ())) if text]
-    named += [text[:at] for text in named for at in range(1, len(text)) if text[at] == ":"]
-    paths = [*files, *map(Path, named)]
+    paths = [*files, *map(Path, filter(None, map(file_of, named)))]
     return paths + [inner for path in paths for inner in path.glob("*")]
+
+
+def file_of(text: str) -> str:
+    """The FILE of a FILE or FILE:COLUMN option; empty for a COLUMN."""
+    ends = [len(text), *(at for at in range(1, len(text)) if text[at] == ":")]
+    return next((text[:at] for at in ends if os.path.exists(text[:at])), "")
 
 
 def pairs(flag: str, given: list[str] | None) -> dict[str, str]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import shutil
+import tempfile
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -11,13 +13,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Option
 
 import dccmvc
-from dccmvc.cli import arguments, display
-from dccmvc.cli.output import FIT, results
+from dccmvc.cli import about, arguments, display
+from dccmvc.cli.output import FIGURES, FIT, results
+from dccmvc.cli.repeat import repeatable
 from dccmvc.cli.scheduler import Scheduler, on_cluster
 from dccmvc.errors import InputError
 
 if TYPE_CHECKING:
     from dccmvc import DCCMVC, Dataset
+    from dccmvc.report import Findings
 
 NoReport = Annotated[bool, Option("--no-report", help="Skip report.html.")]
 SaveSamples = Annotated[
@@ -40,6 +44,13 @@ def cluster(
     annotated: Annotated[
         bool,
         Option("--annotated", help="Also write a copy of the .h5mu or .h5ad with the results."),
+    ] = False,
+    table: Annotated[Path | None, about.TABLE] = None,
+    table_id: about.TableId = None,
+    time: Annotated[list[str] | None, about.TIME] = None,
+    event: Annotated[str | None, about.EVENT] = None,
+    figures: Annotated[
+        bool, Option("--figures", help="Also write the figures as SVG and PDF, and tables as CSV.")
     ] = False,
     no_report: NoReport = False,
     save_samples: SaveSamples = False,
@@ -64,15 +75,37 @@ def cluster(
     if annotated and len(sources) != 1:
         raise InputError(f"--annotated needs one .h5mu or .h5ad file, but got {len(sources)}.")
     copies = {f"annotated{source.suffix.lower()}": source for source in sources}
-    with results(out, [*FIT, *copies], force, arguments.sources(files, reading)) as path_for:
-        data = dccmvc.read_dataset(files, **reading)
-        command = None if no_report else repeatable(context)
-        model = _run(data, params, out, path_for, command, scheduler, save_samples)
+    if (time or event) and not (time and event and table):
+        raise InputError("Survival needs all of --table, --time and --event.")
+    tests = about.ASSOCIATIONS * bool(table) + about.SURVIVAL * bool(event)
+    names = [*FIT, *copies, *tests, *[FIGURES] * figures]
+    inputs = arguments.sources([*files, *filter(None, [table])], reading)
+    with results(out, names, force, inputs) as path_for:
+        data, needed = dccmvc.read_dataset(files, **reading), [*(time or ()), event or ""]
+        clinical = table and about.read_about(table, table_id, data, reading, needed * bool(event))
+        model = _fit(data, params, out, scheduler)
+        write_fit(model, data, path_for, save_samples)
+        tables = [] if clinical is None else about.associations(model, data, clinical)
+        if clinical is not None and time and event:
+            tables += about.survival_tables(model, data, clinical, time, event)
+        for name, own in zip(tests, tables, strict=True):
+            dccmvc.io.write_table(own, path_for(name))
+        if figures or not no_report:
+            survival = (time, event) if event else None
+            found = dccmvc.report.gather(model, data, clinical=clinical, survival=survival)
+            if not no_report:
+                dccmvc.write_report(
+                    model, found, path_for("report.html"), command=repeatable(context)
+                )
+            if figures:
+                _write_figures(found, path_for(FIGURES))
         for name, source in copies.items():
             embedding = model.transform(data.views, batch=data.batch)
-            found = data.views.ids, model.labels_, model.confidence_, embedding
-            dccmvc.io.write_annotated_copy(source, path_for(name), *found, levels=model.levels_)
-    say_written([*FIT, *copies], out)
+            own_results = data.views.ids, model.labels_, model.confidence_, embedding
+            dccmvc.io.write_annotated_copy(
+                source, path_for(name), *own_results, levels=model.levels_
+            )
+    say_written(names, out)
 
 
 def demo(
@@ -87,10 +120,10 @@ def demo(
     """Cluster built-in data: handwritten digits, cut into two views."""
     out = out or next(path for i in count(1) if not (path := Path(f"dccmvc-demo-{i}")).exists())
     with results(out, FIT, force) as path_for:
-        params = {"n_clusters": 10, "random_state": seed}
-        _run(
-            dccmvc.load_digits(), params, out, path_for, None if no_report else repeatable(context)
-        )
+        model = _fit(data := dccmvc.load_digits(), {"n_clusters": 10, "random_state": seed}, out)
+        write_fit(model, data, path_for, False)
+        if not no_report:
+            dccmvc.write_report(model, data, path_for("report.html"), command=repeatable(context))
     say_written(FIT, out)
 
 
@@ -98,50 +131,23 @@ def say_written(names: list[str], out: Path) -> None:
     display.say(f"Wrote {', '.join(name for name in names if (out / name).exists())} in {out}")
 
 
-def repeatable(context: Context) -> list[str]:
-    """The words of a command line that gives the same result, wherever it is written."""
-    words = ["dccmvc", str(context.info_name)]
-    for option in context.command.params:
-        value, flag = context.params.get(str(option.name)), option.opts[0]
-        is_default = value is None or (value == option.default and option.name != "seed")
-        if is_default or option.name in ("out", "force", "scheduler"):
-            continue
-        if isinstance(value, bool):
-            words.append(flag if value else option.secondary_opts[0])
-            continue
-        for each in value if isinstance(value, list | tuple) else [value]:
-            words += (
-                [str(Path(str(each)))]
-                if option.name in ("files", "model_file")
-                else [flag, str(each)]
-            )
-    return words
-
-
-def _run(
-    data: Dataset,
-    params: dict[str, Any],
-    out: Path,
-    path_for: Callable[[str], Path],
-    command: list[str] | None,
-    scheduler: str | None = None,
-    save_samples: bool = False,
-) -> DCCMVC:
+def _fit(data: Dataset, params: dict[str, Any], out: Path, scheduler: str | None = None) -> DCCMVC:
     model = dccmvc.DCCMVC(**params)
     with on_cluster(scheduler, data.views), display.progress_bar() as bar:
-        model.fit(data.views, batch=data.batch, callbacks=bar, checkpoint=out / "checkpoint")
-    write_fit(model, data, path_for, command, save_samples)
-    return model
+        return model.fit(data.views, batch=data.batch, callbacks=bar, checkpoint=out / "checkpoint")
+
+
+def _write_figures(found: Findings, path: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        dccmvc.report.save_figures(found, folder)
+        dccmvc.report.save_tables(found, folder)
+        shutil.make_archive(str(path.with_suffix("")), "zip", folder)
 
 
 def write_fit(
-    model: DCCMVC,
-    data: Dataset,
-    path_for: Callable[[str], Path],
-    command: list[str] | None,
-    save_samples: bool,
+    model: DCCMVC, data: Dataset, path_for: Callable[[str], Path], save_samples: bool
 ) -> None:
-    """Show and write a fit's results. The report shows ``command``, and is skipped without one."""
+    """Show a fit's results, and write all of them but the report."""
     import pandas as pd
 
     summary = dccmvc.summarise(model, data)
@@ -162,5 +168,3 @@ def write_fit(
     dccmvc.io.write_table(table.set_axis(model.sample_ids_.rename("id")), path_for("clusters.csv"))
     model.save(path_for("model.dccmvc"), samples=save_samples)
     path_for("summary.json").write_text(json.dumps(summary, indent=2) + "\n")
-    if command:
-        dccmvc.write_report(model, data, path_for("report.html"), command=command)

@@ -8,8 +8,9 @@ from typer import Context, Option
 import dccmvc
 from dccmvc.cli import arguments, display
 from dccmvc.cli.answers import Job
-from dccmvc.cli.cluster import NoReport, SaveSamples, repeatable, say_written, write_fit
+from dccmvc.cli.cluster import NoReport, SaveSamples, say_written, write_fit
 from dccmvc.cli.output import FIT, results
+from dccmvc.cli.repeat import repeatable
 
 
 def cut(
@@ -56,7 +57,9 @@ def subcluster(
         truth = None if data.truth is None else data.truth[rows]
         batch = take_batches(data.batch, rows)
         inside = replace(data, views=data.views.only(rows), truth=truth, batch=batch)
-        write_fit(model, inside, path_for, None if no_report else repeatable(context), save_samples)
+        write_fit(model, inside, path_for, save_samples)
+        if not no_report:
+            dccmvc.write_report(model, inside, path_for("report.html"), command=repeatable(context))
     say_written(FIT, out)
 
 

@@ -13,7 +13,8 @@ from dccmvc.cli.interruptions import uninterrupted
 from dccmvc.errors import InputError
 
 FIT = ["clusters.csv", "model.dccmvc", "summary.json", "report.html"]
-COPIES = ["annotated.h5ad", "annotated.h5mu"]
+FIGURES = "figures.zip"
+COPIES = ["annotated.h5ad", "annotated.h5mu", FIGURES]
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 

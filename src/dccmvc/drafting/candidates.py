@@ -43,7 +43,7 @@ def candidates(merit: Merit, rng: np.random.Generator) -> Found:
 
     def by_k_means(own: np.random.Generator) -> Found:
         labels = partitions.k_means(points, k, own, starts)
-        # Leiden hides a rare group inside a neighbour, while k-means++ gives far rows their own cell.
+        # Leiden hides a rare group inside a neighbour, while k-means++ gives far rows a cell.
         fine = partitions.k_means(points, min(max(3 * k, 30), len(points) // 4 + k), own, 1)
         mixed = offer("mixture", mixture(points, labels))
         return offer("k-means", labels) | mixed | offer("k-means", fine)

@@ -35,7 +35,7 @@ def read_table(
     options = Options(
         id_column=_listed(id_column),
         header=header,
-        separator="\t" if separator in ("tab", r"\t") else separator,
+        separator=separator,
         decimal=decimal,
         encoding=encoding,
         missing=_listed(missing),

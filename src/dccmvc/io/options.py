@@ -41,6 +41,8 @@ class Options:
     annotations: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        if self.separator in ("tab", r"\t"):
+            object.__setattr__(self, "separator", "\t")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{option('decimal', self.decimal)}: the mark must be '.' or ','.")
         if self.separator is not None and len(self.separator) != 1:

@@ -106,7 +106,7 @@ def read_dataset(
         drop=_each(drop),
         id_column=_each(id_column),
         header=header,
-        separator="\t" if separator in ("tab", r"\t") else separator,
+        separator=separator,
         decimal=decimal,
         encoding=encoding,
         missing=[str(text) for text in _each(missing)],
