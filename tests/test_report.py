@@ -196,7 +196,8 @@ def test_a_sampled_report_counts_all_rows(patients, monkeypatch, tmp_path):
     assert "rest on 150 samples" in (text := words(page))
     assert re.search("holds 200 of the 300 samples.* clusters.csv has every sample", text)
     assert "model." not in text
-    others = found.assignments["confidence"].drop(found.samples.index).nsmallest(50).index
+    rest = found.assignments.drop(found.samples.index)
+    others = rest.sort_values(["is_novel", "confidence"], ascending=[False, True]).index[:50]
     assert set(data_of(page)["samples"]["ids"]) == {*found.samples.index, *others}
 
 

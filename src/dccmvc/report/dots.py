@@ -1,6 +1,7 @@
 """The dot plot of markers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,9 +56,10 @@ def plot_markers(
     ax = axis(ax, width, 1.45 + 0.165 * len(rows))
 
     y, x = np.nonzero(np.isfinite(effects))
-    look = {"vmin": -style.EFFECT_LIMIT, "vmax": style.EFFECT_LIMIT, "cmap": style.SIGNED}
+    look: dict[str, Any] = {"cmap": style.SIGNED, "edgecolors": "#777777", "linewidths": 0.3}
     areas = DOT**2 * np.nan_to_num(shares[y, x], nan=1).clip(0.02, 1)
-    dots = ax.scatter(x, y, areas, effects[y, x], edgecolors="#777777", linewidths=0.3, **look)
+    dots = ax.scatter(x, y, areas, effects[y, x], **look)
+    dots.set_clim(-style.EFFECT_LIMIT, style.EFFECT_LIMIT)
     ax.set_yticks(range(len(rows)), names, size=8, **style.plain_text())
     turn = 90 if len(clusters) > 12 and max(clusters) > 9 else 0
     ax.set_xticks(range(len(clusters)), map(str, clusters), size=8, rotation=turn)
@@ -71,9 +73,9 @@ def plot_markers(
         steps = [0.1, 0.5, 1]
         keys = [Line2D([], [], ls="", marker="o", ms=DOT * s**0.5, color="#999999") for s in steps]
         texts = ["10%", "50%", "100% not zero"]
-        place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
-        gaps = {"handletextpad": 0, "columnspacing": 0.4}
-        ax.legend(keys, texts, ncols=3, frameon=False, fontsize=8, **place, **gaps)
+        place: dict[str, Any] = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
+        place |= {"handletextpad": 0, "columnspacing": 0.4}
+        ax.legend(keys, texts, ncols=3, frameon=False, fontsize=8, **place)
     return ax
 
 

@@ -55,7 +55,7 @@ def all_plots(found: Findings) -> dict[str, Plot]:
 def all_tables(found: Findings) -> dict[str, pd.DataFrame]:
     tables = {
         "sizes": found.clusters,
-        "map": found.samples.rename_axis("id"),
+        "map": found.samples.rename_axis([own or "id" for own in found.samples.index.names]),
         "markers": found.markers,
         "tree": found.tree,
         "views": found.views,

@@ -57,8 +57,9 @@ def plot_k_evidence(found: Findings, ax: Target = None) -> Axes:
     scores = found.k_evidence["score"].loc[: max(20, 3 * best)]
     ax.plot(scores.index, scores, ".-", color=style.colour(0))
     ax.plot(best, scores[best], "ko", ms=11, fillstyle="none")
-    place = {"textcoords": "offset points", "ha": "center"}
-    ax.annotate(f"best: {best}", (best, scores[best]), (0, 8), **place)
+    ax.annotate(
+        f"best: {best}", (best, scores[best]), (0, 8), textcoords="offset points", ha="center"
+    )
     ax.margins(0.08, 0.15)
     return label(ax, "number of clusters", "score")
 

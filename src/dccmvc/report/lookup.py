@@ -14,7 +14,7 @@ FLAGS = {"is_novel": "unlike any cluster", "views_disagree": "views disagree"}
 
 
 def sample_index(found: Findings, places: np.ndarray, n_least_sure: int) -> dict[str, Any]:
-    """Columns of all samples, or of as many as fit: the checked ones and the least sure.
+    """Columns of all samples, or of as many as fit: the checked, the novel, the least sure.
 
     Args:
         places: Where each of the ``samples`` is on the map.
@@ -24,8 +24,9 @@ def sample_index(found: Findings, places: np.ndarray, n_least_sure: int) -> dict
     most = min(MAX_SAMPLES, ID_BYTES * len(some) // len(json.dumps(some)))
     rank = np.nan_to_num(confidence, nan=2)
     first = _least_sure(found, n_least_sure)
-    rank[found.rows] -= 2
-    rank[first] -= 4
+    rank[table["is_novel"].to_numpy(bool)] -= 2
+    rank[found.rows] -= 4
+    rank[first] -= 8
     rows = np.sort(np.argsort(rank, kind="stable")[:most])
     at, own = pd.Index(found.rows).get_indexer(rows), table.iloc[rows]
     disagree = np.where(at < 0, False, found.samples["views_disagree"].to_numpy()[at])

@@ -1,5 +1,7 @@
 """The map."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -33,10 +35,10 @@ def plot_map(found: Findings, ax: Target = None) -> Axes:
     marks = {cluster: places[rows] for cluster, rows in drawn_rows(found).items()}
     size = np.clip(150 / np.sqrt(sum(map(len, marks.values()))), 2.4, 6)
     for cluster, own in marks.items():
-        look = {"color": style.colour(cluster), "ms": size, "mew": 0, "alpha": 0.8}
+        look: dict[str, Any] = {"color": style.colour(cluster), "ms": size, "mew": 0, "alpha": 0.8}
         ax.plot(*own.T, style.shape(cluster)[0], gid=f"cluster-{cluster}", **look)
 
-    room = 72 * ax.bbox.size / ax.figure.dpi
+    room = 72 / ax.figure.dpi * np.array(ax.bbox.size)
     low, high = places.min(axis=0), places.max(axis=0)
     unit = max((high - low) / room) / (1 - 2 * MARGIN) or 1.0  # of the map, in a point
     origin = (low + high - unit * room) / 2
@@ -78,9 +80,11 @@ def _numbers(
         place = np.array([x[i], y[j]])
         cost[np.ix_(abs(x - x[i]) < box[0] + 3, abs(y - y[j]) < box[1] + 2)] += HIDING
         away = np.linalg.norm(every - place, axis=1)
-        nearest, line = away[owners == cluster].min(), None
+        spread = np.linalg.norm(own - middle, axis=1)
+        core = own[spread <= 2 * np.median(spread)] - place  # a line does not point to a stray
+        way, line = core[np.linalg.norm(core, axis=1).argmin()], None
+        nearest = np.linalg.norm(way)
         if nearest > 2 * font or (away[owners != cluster] < 2 * nearest).any():
-            way = own[away[owners == cluster].argmin()] - place
             line = place + np.outer([1 / max(1, *(2 * abs(way) / box)), 1], way)
         found[cluster] = place, line
     return found
