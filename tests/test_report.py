@@ -294,7 +294,7 @@ def test_folders_stay_only_to_tell_files_apart(tmp_path):
 def test_a_page_fits_a_phone_and_a_sheet(seen, page):
     phone, printed = seen[f"{page} phone"], seen[f"{page} print"]
     assert phone["overflow"] == printed["overflow"] == 0
-    assert not {"map", "clusters", "markers", "tree", "survival", "input"} & set(phone["beyond"])
+    assert not {"map", "clusters", "markers", "tree", "views", "input"} & set(phone["beyond"])
     assert printed["beyond"] == printed["scrolled"] == []
     assert printed["clusters"] == list(range(100 if page == "crowded" else 3))
     assert set(phone["images"]) == {True}
