@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from benchmarks.speed import dense_view
+from benchmarks.loads import dense_view
 from benchmarks.tables import show, timed
 from dccmvc import DCCMVC
 from dccmvc.metrics import accuracy

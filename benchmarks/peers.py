@@ -134,7 +134,7 @@ def _cell_components(case: Case, seed: int) -> list[np.ndarray]:
     return [harmonypy.run_harmony(x, batches, "batch", **options).Z_corr for x in views]
 
 
-def _leiden(graph, k: int, seed: int) -> np.ndarray:
+def _leiden(graph, k: int | None, seed: int) -> np.ndarray:
     """Bisect the resolution until there are K groups, or else take the nearest number."""
     import scanpy
 
@@ -142,12 +142,12 @@ def _leiden(graph, k: int, seed: int) -> np.ndarray:
     options = {"flavor": "igraph", "n_iterations": 2, "random_state": seed}
     low, high, tried = 0.001, 100.0, []
     for _ in range(12):
-        resolution = np.sqrt(low * high)
+        resolution = np.sqrt(low * high) if k else 1.0
         scanpy.tl.leiden(cells, resolution, adjacency=sparse.csr_matrix(graph), **options)
         tried.append(cells.obs["leiden"].cat.codes.to_numpy(int))
         found = tried[-1].max() + 1
-        if found == k:
-            break
+        if k in (found, None):
+            return tried[-1]
         low, high = (resolution, high) if found < k else (low, resolution)
     return min(reversed(tried), key=lambda labels: abs(labels.max() + 1 - k))
 
@@ -168,13 +168,9 @@ def scanpy_leiden(case: Case, seed: int) -> np.ndarray:
 
 def harmony_leiden(case: Case, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The corrected components, and Leiden's groups at its default resolution and at K."""
-    import scanpy
-
     points = np.hstack(_cell_components(case, seed))
-    cells = _linked(points, NEIGHBOURS, seed)
-    scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, random_state=seed)
-    usual = cells.obs["leiden"].cat.codes.to_numpy(int)
-    return points, usual, _leiden(cells.obsp["connectivities"], case.k, seed)
+    graph = _linked(points, NEIGHBOURS, seed).obsp["connectivities"]
+    return points, _leiden(graph, None, seed), _leiden(graph, case.k, seed)
 
 
 def scaled_regression(case: Case, is_new: np.ndarray) -> np.ndarray:
@@ -191,8 +187,11 @@ def scaled_regression(case: Case, is_new: np.ndarray) -> np.ndarray:
     return LogisticRegression(max_iter=1000).fit(x[~is_new], case.truth[~is_new]).predict(x[is_new])
 
 
-def wnn_leiden(case: Case, seed: int) -> np.ndarray | None:
-    """Weighted nearest neighbours, with Seurat's unit rows and 20 neighbours."""
+def wnn_leiden(case: Case, seed: int, search: bool = True) -> np.ndarray | None:
+    """Weighted nearest neighbours, with Seurat's unit rows and 20 neighbours.
+
+    Without the ``search`` for K, Leiden runs once.
+    """
     if len(case.views) < 2:
         return None
     import muon
@@ -200,7 +199,7 @@ def wnn_leiden(case: Case, seed: int) -> np.ndarray | None:
     views = zip(case.views, _cell_components(case, seed), strict=True)
     cells = muon.MuData({name: _linked(normalize(x), 20, seed) for name, x in views})
     muon.pp.neighbors(cells, random_state=seed)
-    return _leiden(cells.obsp["connectivities"], case.k, seed)
+    return _leiden(cells.obsp["connectivities"], case.k if search else None, seed)
 
 
 # Cohorts

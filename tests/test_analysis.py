@@ -288,3 +288,10 @@ class TestAutomaticK:
             view[v * lost : (v + 1) * lost] = np.nan
         with pytest.warns(DataWarning, match="no clear groups"):
             assert self.fit(views).has_clear_groups_ is False
+
+
+def test_ids_in_several_levels(fitted):
+    ids = pd.MultiIndex.from_product([list("xyz"), range(100)], names=["lab", "tube"])
+    views = {"a": A.set_axis(ids)}
+    for table in fitted.assign(views), fitted.diagnose(views), fitted.annotate(views).rows:
+        assert table.index.equals(ids)

@@ -46,8 +46,12 @@ def test_each_option_that_a_message_names_exists_in_both_interfaces():
     }
     assert "transpose" in names
     keywords = {*inspect.signature(read_dataset).parameters, *dccmvc.DCCMVC().get_params()}
+    for method in dccmvc.DCCMVC.explain, dccmvc.DCCMVC.survival:
+        keywords |= inspect.signature(method).parameters.keys()
     assert names <= keywords
-    flags = {flag for p in get_command(app).commands["cluster"].params for flag in p.opts}
+    flags = {
+        flag for own in get_command(app).commands.values() for p in own.params for flag in p.opts
+    }
     with as_flags():
         assert set(map(option, names | {"kinds", "groups"})) <= flags
 

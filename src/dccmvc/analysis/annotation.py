@@ -60,7 +60,7 @@ def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> 
     next_rows = _suggest(points, members, is_known & seen, confidence, n_suggestions)
     return Annotation(
         pd.DataFrame(clusters).rename_axis("cluster"),
-        pd.DataFrame(rows_table, samples.ids).rename_axis("id"),
+        pd.DataFrame(rows_table, samples.index),
         samples.ids[next_rows],
     )
 

@@ -26,9 +26,9 @@ def diagnose(model: Model, samples: Samples) -> pd.DataFrame:
         ]
 
     columns = ["cluster", "confidence", "n_views", "concord", "novelty"]
-    table = pd.DataFrame(dict(zip(columns, samples.collect(run), strict=True)), samples.ids)
+    table = pd.DataFrame(dict(zip(columns, samples.collect(run), strict=True)), samples.index)
     flags = {"views_disagree": table["concord"] < DISAGREE_BELOW, "is_novel": table["novelty"] > 1}
-    return table.assign(**flags).rename_axis("id")
+    return table.assign(**flags)
 
 
 def stability(

@@ -54,8 +54,8 @@ def consensus(
         matrix = together / np.where((both := held.T @ held) > 0, both, np.nan)
         pairs = squareform(matrix, checks=False)
         order = hierarchy.leaves_list(hierarchy.linkage(1 - np.nan_to_num(pairs), "average"))
-        ids, pairs = samples.ids[shown[order]], pairs[~np.isnan(pairs)]
-        matrices[k] = pd.DataFrame(matrix[np.ix_(order, order)], ids.rename("id"), ids)
+        ids, pairs = samples.index[shown[order]], pairs[~np.isnan(pairs)]
+        matrices[k] = pd.DataFrame(matrix[np.ix_(order, order)], ids, ids)
         rows_by_k[k] = ((pairs > AMBIGUOUS[0]) & (pairs < AMBIGUOUS[1])).mean(), 1 - pairs.mean()
     table = pd.DataFrame.from_dict(rows_by_k, "index", float, ["ambiguous", "area"])
     table["delta_area"] = (table["area"] / table["area"].shift() - 1).fillna(table["area"])

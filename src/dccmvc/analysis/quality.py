@@ -1,8 +1,6 @@
 """How well clusters are parted, without labels."""
 
 import numpy as np
-from sklearn.metrics import silhouette_score
-from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from dccmvc.matrices import spaced
 from dccmvc.model.fitted import Model, Samples
@@ -13,8 +11,11 @@ MAX_ROWS = 2000
 def silhouette(model: Model, samples: Samples) -> float:
     """From -1 to 1, on at most 2,000 rows. Two rows are compared on the views that both have.
 
-    It is taken in the prepared views, not in the embedding, which the model could bend to suit.
+    It is taken in the prepared views.
     """
+    from sklearn.metrics import silhouette_score
+    from sklearn.metrics.pairwise import nan_euclidean_distances
+
     data = samples.prepared(spaced(samples.views.n_rows, MAX_ROWS))
     data = data[np.flatnonzero(data.present.any(axis=0))]
     labels = model.assign(data)[0]

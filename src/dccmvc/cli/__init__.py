@@ -1,5 +1,7 @@
 """The ``dccmvc`` command. Heavy libraries are imported inside commands, so ``--help`` is quick."""
 
+import atexit
+import gc
 import sys
 import warnings
 from typing import Annotated
@@ -56,6 +58,9 @@ def _root(
 
 def main(words: list[str] | None = None) -> None:
     """Run the command. A mistake of the user's ends with one message and exit status 2."""
+    if words is None:  # the process is ours, and collecting among the libraries' objects is slow
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     with orderly_signals(), forgiving_streams(), as_flags(), warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: print(f"Note: {message}", file=sys.stderr)
         try:

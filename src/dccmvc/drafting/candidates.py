@@ -5,6 +5,7 @@ from operator import call, or_
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from dccmvc import parallel
@@ -15,6 +16,7 @@ from dccmvc.drafting.merit import Merit
 from dccmvc.matrices import unit_rows
 
 POLISHED = 6  # of the best candidates
+SPECTRAL_CLUSTERS = 128  # for more, it and second starts cost more than all the rest
 RULES: tuple[Literal["average", "cosine", "cut"], ...] = "average", "cosine", "cut"
 
 Found = dict[str, tuple[float, np.ndarray]]
@@ -23,20 +25,32 @@ Found = dict[str, tuple[float, np.ndarray]]
 def candidates(merit: Merit, rng: np.random.Generator) -> Found:
     """Each candidate's merit and labels by its name, best first."""
     near, k, found = merit.near, merit.k, Found()
-    graph, points, starts = near.both, near.leading, max(2, min(8, 60 // k))
+    known: dict[bytes, float] = {}
+    graph, points, starts = (
+        near.both,
+        near.leading,
+        int(np.clip(60 // k, 1 + (k <= SPECTRAL_CLUSTERS), 8)),
+    )
+
+    def judge(labels: np.ndarray) -> float:
+        """Many ways lead to one partition, whose merit is then computed once."""
+        labels = pd.factorize(labels)[0]
+        if (key := labels.tobytes()) not in known:
+            known[key] = merit(labels)
+        return known[key]
 
     def offer(name: str, labels: np.ndarray, links: sparse.csr_array = near.mean) -> Found:
         """A partition as a candidate. One with too many groups is joined down in each way."""
         if (count := labels.max() + 1) <= k:
-            return {name: (merit(labels), labels)}
+            return {name: (judge(labels), labels)}
         table = graphs.flows(links, labels)
         ways = {rule: joined(ByFlow(table, rule), k)[labels] for rule in RULES}
-        return {f"{name} ({count} groups), {rule}": (merit(own), own) for rule, own in ways.items()}
+        return {f"{name} ({count} groups), {rule}": (judge(own), own) for rule, own in ways.items()}
 
     def by_leiden(name: str, links: sparse.csr_array, own: np.random.Generator) -> Found:
         ladder = partitions.leiden_ladder(links, k, own)
         offers = [offer(name, labels, links) for labels in ladder if labels.max() + 1 >= k]
-        if links is near.joined:
+        if links is near.joined and k <= SPECTRAL_CLUSTERS:
             vectors = unit_rows(partitions.spectrum(graph, ladder[-1])[1][:, :k])
             offers.append(offer("spectral", partitions.k_means(vectors, k, own, starts=2)))
         return reduce(or_, offers, {})
@@ -59,7 +73,7 @@ def candidates(merit: Merit, rng: np.random.Generator) -> Found:
 
     def polish(name: str) -> Found:
         moved = partitions.polish(graph, labels := found[name][1])
-        is_better = moved is not labels and (own := merit(moved)) > found[name][0]
+        is_better = moved is not labels and (own := judge(moved)) > found[name][0]
         return {name: (own, moved)} if is_better else {}
 
     ways = [partial(by_leiden, "Leiden", near.mean), by_k_means, by_other_points]
@@ -70,7 +84,10 @@ def candidates(merit: Merit, rng: np.random.Generator) -> Found:
     found |= offer("overlay", partitions.overlay(list(best(3).values())))
     (labels,) = best(1).values()
     for name in ("regrouped", "regrouped again"):
+        before = judge(labels)
         found |= offer(name, labels := regrouped(near.plain, labels, k, rng))
+        if found[name][0] == before:
+            break
     found |= offer("mixture from the best", mixture(points, *best(1).values()))
     found = reduce(or_, parallel.each(polish, best(POLISHED // 2)), found)
     return {name: found[name] for name in best()}

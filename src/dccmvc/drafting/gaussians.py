@@ -59,11 +59,12 @@ def regrouped(
     points, left = points @ rounding, left @ rounding
     worst = np.argsort(np.square(left).sum(axis=1))[-(len(points) // 40 + 1) :]
     pieces = np.zeros(len(points), int)
-    for rows, most in [*((rows, PIECES) for rows in groups), (worst, 3 * PIECES)]:
-        if len(rows):
-            pieces[rows] = (
-                pieces.max() + 1 + _cut(points[rows], min(most, len(rows) // 12 + 1), rng)
-            )
+    parts = [
+        own for own in (*((rows, PIECES) for rows in groups), (worst, 3 * PIECES)) if len(own[0])
+    ]
+    for i, (rows, most) in enumerate(parts):
+        count = min(most, len(rows) // 12 + 1)
+        pieces[rows] = i * PIECES + _cut(points[rows], count, rng)
     sizes, means, noise = _moments(points, one_hot(renumber(pieces)))
     for _ in range(STEPS):
         sizes, means, noise = _moments(points, softmax(_scores(points, sizes, means, noise), 1))

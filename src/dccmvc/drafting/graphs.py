@@ -9,6 +9,7 @@ from dccmvc.matrices import reciprocal, scale_rows
 
 BLOCK_CELLS = {"cpu": 2**20, "cuda": 2**27}
 TEETH = 16
+FEW_GROUPS = 64
 
 
 def best_matches(
@@ -116,9 +117,13 @@ def leak(table: np.ndarray) -> float:
 def two_step_flows(walk: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Like ``flows``, between two neighbours of one row."""
     k = labels.max() + 1
-    cells = np.repeat(np.arange(len(labels)) * k, np.diff(walk.indptr)) + labels[walk.indices]
-    votes = np.bincount(cells, walk.data, len(labels) * k).reshape(-1, k).astype(np.float32)
-    table = (votes.T @ votes).astype(float)
+    votes = sparse.csr_array((walk.data, labels[walk.indices], walk.indptr), (len(labels), k))
+    if k <= FEW_GROUPS:
+        table = (own := votes.toarray()).T @ own
+    else:
+        own = votes @ sparse.eye_array(k, dtype=np.float32, format="csr")  # sums a row's like votes
+        table = (own.T @ own).toarray()
+    table = table.astype(float)
     return table / max(table.sum(), 1e-12)
 
 

@@ -5,10 +5,10 @@ from functools import partial
 import graspologic_native
 import numpy as np
 from scipy import sparse
-from sklearn.cluster import KMeans
+from sklearn import config_context
 
 from dccmvc import parallel
-from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced, unit_rows
+from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ def leiden_ladder(graph: sparse.csr_array, k: int, rng: np.random.Generator) -> 
     runs = sorted((coarse | fine).values(), key=np.max)
     # Groups with no parts shatter into hundreds of pieces, which cost much and tell nothing.
     enough = next((labels.max() for labels in runs if labels.max() + 1 >= k), 0)
-    return [labels for labels in runs if labels.max() <= max(enough, 10 * k, 150)]
+    return [labels for labels in runs if labels.max() <= max(enough, min(10 * k, k + 500), 150)]
 
 
 def _seek(
@@ -100,7 +100,8 @@ def spectrum(graph: sparse.csr_array, fine: np.ndarray) -> tuple[np.ndarray, np.
     operator = scale_columns(scale_rows(graph, reciprocal(root)), reciprocal(root))
     basis = one_hot(fine) * root[:, None]
     for _ in range(4):
-        basis = unit_rows((operator @ basis).T).T
+        basis = operator @ basis
+    basis *= reciprocal(np.sqrt(np.einsum("ij,ij->j", basis, basis)))
     values, vectors = np.linalg.eigh((basis.T @ basis).astype(float))
     kept = values > 1e-6 * values[-1]
     basis = basis @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
@@ -115,7 +116,30 @@ def count_distinct(points: np.ndarray, rng: np.random.Generator) -> int:
 
 def k_means(points: np.ndarray, k: int, rng: np.random.Generator, starts: int = 3) -> np.ndarray:
     """k-means, fitted on a sample. It gives fewer groups when fewer points differ."""
+    from sklearn.cluster import KMeans  # a slow import, which a saved model does not need
+
     sample = points[spaced(len(points), max(2000, 50 * k))]
     k = min(k, count_distinct(sample, rng))
-    model = KMeans(k, n_init=starts, max_iter=30, tol=1e-3, random_state=rng.integers(2**31))
-    return renumber(model.fit(sample).predict(points))
+    first = partial(_spread_out, rng=rng)
+    model = KMeans(k, init=first, n_init=starts, max_iter=30, tol=1e-3, random_state=0)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        model.fit(sample)
+        return renumber(model.labels_ if len(sample) == len(points) else model.predict(points))
+
+
+def _spread_out(points: np.ndarray, k: int, rng: np.random.Generator, **_: object) -> np.ndarray:
+    """Greedy k-means++ in single precision. scikit-learn's converts all points at each step."""
+    points = points[spaced(len(points), max(2000, 8 * k))]
+    squares = np.square(points).sum(axis=1, keepdims=True)
+    left = np.hstack([points, squares, np.ones_like(squares)])
+    right = np.hstack([-2 * points, np.ones_like(squares), squares]).T.copy()
+    chosen = [rng.integers(len(points))]
+    nearest = (left[chosen[0]] @ right).clip(0)
+    for draws in rng.random((k - 1, 2 + int(np.log(k)))):
+        ends = nearest.cumsum(dtype=float)
+        tried = np.minimum(ends.searchsorted(draws * ends[-1]), len(points) - 1)
+        table = np.minimum(left[tried] @ right, nearest)
+        best = table.sum(axis=1).argmin()
+        chosen.append(tried[best])
+        nearest = np.maximum(table[best], 0)
+    return points[chosen]

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
 
 from dccmvc.drafting.graphs import nearest
-from dccmvc.drafting.partitions import renumber
+from dccmvc.drafting.partitions import k_means, renumber
 from dccmvc.matrices import group_sums, reciprocal, spaced
 from dccmvc.preprocessing import Prepared
 
@@ -33,10 +32,7 @@ class Cells:
     def fit(cls, data: Prepared, rng: np.random.Generator) -> Cells:
         """A coarse k-means, with more cells for the groups that it misses."""
         some = data[spaced(len(data), 4000)]
-        points = np.hstack(some.views)
-        count = min(CELLS, len(np.unique(points @ rng.standard_normal(points.shape[1]))))
-        model = KMeans(count, n_init=1, max_iter=10, random_state=rng.integers(2**31))
-        first = cls._means(some, renumber(model.fit_predict(points)))
+        first = cls._means(some, k_means(np.hstack(some.views), CELLS, rng, starts=1))
         return first.extended(data, first(data)[1])
 
     def __call__(self, data: Prepared) -> list[np.ndarray]:

@@ -196,7 +196,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
             table["label"] = model.naming.spelt(np.where(is_novel, -1, arrays[-2]))
             table["label_confidence"] = np.where(is_novel, np.nan, arrays[-1])
         table |= cutting.level_columns(model, labels, tree[0] if tree else None)
-        return pd.DataFrame(table, samples.ids.rename("id"))
+        return pd.DataFrame(table, samples.index)
 
     def predict_proba(self, X: Any, *, batch: Batch = None) -> np.ndarray:
         """Each sample's probability of each cluster. A row's largest value is its confidence."""

@@ -14,7 +14,7 @@ import pandas as pd
 from dccmvc import parallel
 from dccmvc.errors import DataWarning, InputError, examples
 from dccmvc.model.imputer import Imputer
-from dccmvc.model.levels import Levels
+from dccmvc.model.levels import Levels, likeliest
 from dccmvc.model.naming import Naming
 from dccmvc.model.novelty import Extents
 from dccmvc.model.projection import Projection
@@ -95,6 +95,11 @@ class Samples:
         """The samples' IDs, or their positions where they have none."""
         return pd.RangeIndex(self.views.n_rows) if self.views.ids is None else self.views.ids
 
+    @property
+    def index(self) -> pd.Index:
+        """The same for a table of results: named ``id``, unless they have several levels."""
+        return self.ids if self.ids.nlevels > 1 else self.ids.rename("id")
+
 
 def _collect(
     function: Callable[[Prepared], Sequence[np.ndarray]],
@@ -162,19 +167,16 @@ class Model:
         """Each row's cluster and confidence; -1 and NaN for a row with no view."""
         return _decided(self.posterior(data), data)
 
-    def results(self, data: Prepared, posterior: np.ndarray | None = None) -> list[np.ndarray]:
-        """What ``assign`` gives, whether each row is novel, and what ``Levels.likeliest`` gives.
-
-        Args:
-            posterior: The network's, if it is at hand.
-        """
+    def results(self, data: Prepared, with_rivals: bool = False) -> list[np.ndarray]:
+        """What ``assign`` gives, whether each row is novel, its leaf, and perhaps ``likeliest``."""
         is_novel = self.extents.novelty(data) > 1
         if self.levels is None:
             return [*self.assign(data), is_novel]
-        posterior = self.network.posterior(data) if posterior is None else posterior
+        posterior, leaves, shares = self.levels.leaves(data, self.network)
         is_cut = self.n_clusters != self.network.n_clusters
         decided = self.assign(data) if is_cut else _decided(posterior, data)
-        return [*decided, is_novel, *self.levels.likeliest(data, self.network, posterior)]
+        rivals = likeliest(shares) if with_rivals else []
+        return [*decided, is_novel, leaves.astype(np.int16), *rivals]
 
     def labelled(self, data: Prepared) -> list[np.ndarray]:
         """Each row's position among the model's names, and its confidence, if it has any."""

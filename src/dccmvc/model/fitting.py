@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -31,7 +32,7 @@ MAX_DENSE_CELLS = 2**30  # 4 GB: the paper preset holds its views dense, padded 
 class SampleResults:
     """What a fit found about each of its samples. Each field is an attribute of the estimator.
 
-    The last three are those of ``Levels.likeliest``, from which any cut of the tree follows.
+    The last three are a row's leaf and its ``likeliest``, from which any cut of the tree follows.
     """
 
     sample_ids: pd.Index
@@ -111,8 +112,8 @@ def fit(
     )
 
     report("label")
-    is_whole = len(data) == views.n_rows
-    results = model.results(data, found) if is_whole else samples.collect(model.results, callbacks)
+    label = partial(model.results, with_rivals=True)
+    results = label(data) if len(data) == views.n_rows else samples.collect(label, callbacks)
     labels, confidence, is_novel, leaves, rivals, shares = results
     sizes = np.bincount(leaves[leaves >= 0], minlength=levels.tree.n_leaves)
     model = replace(model, levels=replace(levels, sizes=sizes))

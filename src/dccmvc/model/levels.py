@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-import torch
 from scipy import linalg
+from scipy.special import softmax
 
 from dccmvc.drafting import Growth, Tree, by_size
-from dccmvc.matrices import group_sums, reciprocal
+from dccmvc.matrices import group_sums, members, reciprocal
 from dccmvc.preprocessing import Prepared
 from dccmvc.training import TrainedNetwork
 
@@ -65,18 +65,21 @@ class Levels:
         return by_size(self.tree.owners(k), self.sizes)
 
     def leaves(
-        self, data: Prepared, network: TrainedNetwork, posterior: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's leaf, or -1 if it has no view, and the probabilities of all leaves, given
-        those of the shared code's clusters.
+        self, data: Prepared, network: TrainedNetwork
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The probabilities of the shared code's clusters; each row's leaf, or -1 if it has no
+        view; and the probabilities of all leaves.
         """
-        logits = network.head(data, self.weight, self.bias)
-        order, starts = self._by_cluster
-        logits -= np.maximum.reduceat(logits[:, order], starts, axis=1)[:, self.clusters]
-        shares = np.exp(logits)
-        shares /= np.add.reduceat(shares[:, order], starts, axis=1)[:, self.clusters]
-        leaves = (shares * (self.clusters == posterior.argmax(axis=1)[:, None])).argmax(axis=1)
-        return np.where(data.present.any(axis=0), leaves, -1), shares * posterior[:, self.clusters]
+        posterior, logits = network.with_head(data, self.weight, self.bias)
+        logits, shares = logits.T.copy(), posterior.T.astype(np.float32)[self.clusters]
+        leaves, labels = np.full(len(data), -1), posterior.argmax(axis=1)
+        for cluster, own in self._divided:
+            within = softmax(logits[own], axis=0)
+            shares[own] *= within
+            rows = np.flatnonzero(labels == cluster)
+            leaves[rows] = own[within[:, rows].argmax(axis=0)]
+        leaves = np.where(leaves < 0, self._firsts[labels], leaves)
+        return posterior, np.where(data.present.any(axis=0), leaves, -1), shares.T
 
     def posterior(self, data: Prepared, network: TrainedNetwork, k: int) -> np.ndarray:
         """The probabilities of ``k`` groups.
@@ -84,7 +87,7 @@ class Levels:
         Levels nest, so a row's group is that of its leaf. Where another would be likelier, the two
         are taken as a near tie.
         """
-        leaves, shares = self.leaves(data, network, network.posterior(data))
+        _, leaves, shares = self.leaves(data, network)
         groups, rows = self.groups(k), np.arange(len(data))
         posterior = group_sums(shares.T, groups).T
         own, best = groups[leaves], posterior.argmax(axis=1)
@@ -96,14 +99,6 @@ class Levels:
             )
             best = posterior.argmax(axis=1)
         return posterior
-
-    def likeliest(
-        self, data: Prepared, network: TrainedNetwork, posterior: np.ndarray
-    ) -> list[np.ndarray]:
-        """Each row's leaf, and its few likeliest leaves with their probabilities."""
-        leaves, shares = self.leaves(data, network, posterior)
-        top = torch.from_numpy(shares).topk(min(RIVALS, shares.shape[1]))
-        return [leaves.astype(np.int16), top.indices.short().numpy(), top.values.half().numpy()]
 
     def table(self, leaves: np.ndarray) -> dict[str, np.ndarray]:
         """These leaves' groups at each level, by the level's name."""
@@ -118,6 +113,16 @@ class Levels:
         return nodes
 
     @cached_property
-    def _by_cluster(self) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(self.clusters, kind="stable")
-        return order, np.unique(self.clusters[order], return_index=True)[1]
+    def _divided(self) -> list[tuple[int, np.ndarray]]:
+        """The clusters that have several leaves, with those."""
+        return [(cluster, own) for cluster, own in members(self.clusters) if len(own) > 1]
+
+    @cached_property
+    def _firsts(self) -> np.ndarray:
+        return np.unique(self.clusters, return_index=True)[1]
+
+
+def likeliest(shares: np.ndarray) -> list[np.ndarray]:
+    """Each row's few likeliest leaves, and their probabilities."""
+    order = np.argsort(-np.ascontiguousarray(shares), axis=1)[:, :RIVALS]
+    return [order.astype(np.int16), np.take_along_axis(shares, order, 1).astype(np.float16)]

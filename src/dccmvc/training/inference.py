@@ -101,15 +101,19 @@ class TrainedNetwork:
         """The encoders' output, ``(V, rows, H)``."""
         return self._by_block(self.network.encoder, data.x)
 
-    def head(self, data: Prepared, weight: np.ndarray, bias: np.ndarray) -> np.ndarray:
-        """Another linear head on the encoders, as a weighted sum over each row's views."""
+    def with_head(
+        self, data: Prepared, weight: np.ndarray, bias: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """``posterior``, and another linear head on the encoders: a weighted sum over the views."""
         own, shift = (torch.tensor(array, device=self.device) for array in (weight, bias))
 
         def run(x: Tensor, mask: Tensor) -> Tensor:
-            logits = torch.baddbmm(shift[:, None], self.network.encoder(x), own)
-            return (logits * (mask * self.network.view_weights[:, None])[..., None]).sum(0)
+            logits = torch.baddbmm(shift[:, None], hidden := self.network.encoder(x), own)
+            logits = (logits * (mask * self.network.view_weights[:, None])[..., None]).sum(0)
+            return torch.cat([self._posterior(hidden, mask), logits], 1)
 
-        return self._by_block(run, data.x, data.known)
+        both = self._by_block(run, data.x, data.known)
+        return both[:, : self.n_clusters], both[:, self.n_clusters :].astype(np.float32)
 
     def view_points(self, data: Prepared) -> np.ndarray:
         """Each view's point in the continuous shared space, ``(V, rows, E)``."""

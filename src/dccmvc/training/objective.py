@@ -53,8 +53,11 @@ class Objective:
             codes = replace(codes, averaged=self.preset.averaged)
             values |= self._decoded(x[:, rows], mask[:, rows], codes, step)
             if "CL" in self.terms:
+                some = slice(self.preset.batch_size)
                 with torch.autocast(x.device.type, enabled=False):
-                    values["CL"] = nn.contrastive_loss(log_shared.exp(), mask, self.preset.eta)
+                    values["CL"] = nn.contrastive_loss(
+                        log_shared[:, some].exp(), mask[:, some], self.preset.eta
+                    )
         return torch.stack([values[term] for term in self.terms])
 
     def _noisy(self, x: Tensor) -> Tensor:

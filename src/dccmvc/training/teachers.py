@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
-from sklearn.cluster import KMeans
 
 from dccmvc.drafting import Draft
 from dccmvc.drafting.partitions import one_hot
@@ -39,6 +38,8 @@ def _rebalanced(targets: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 
 def k_means_targets(model: TrainedNetwork, data: Prepared, seed: int) -> np.ndarray:
     """k-means on all views' codes side by side, renumbered to match the model's clusters."""
+    from sklearn.cluster import KMeans
+
     current = model.posterior(data)
     shared, private = model.encode(data)
     parts = []
