@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from dccmvc import matrices as m
 from dccmvc.analysis.labelling import with_labels
 from dccmvc.analysis.retrieval import shared_points
-from dccmvc.matrices import spaced, unit_rows
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.views import by_sample
 
@@ -42,7 +42,8 @@ def annotate(model: Model, samples: Samples, known: Any, n_suggestions: int) -> 
     if model.naming:
         names, confidence = model.naming.spelt(named[0]), np.nan_to_num(named[1])
     names[is_known], confidence[is_known] = values[is_known], 1
-    members = [np.flatnonzero(labels == cluster) for cluster in range(model.n_clusters)]
+    inside = dict(m.members(labels))
+    members = [inside.get(cluster, labels[:0]) for cluster in range(model.n_clusters)]
     voters = [rows[is_known[rows]] if is_known.any() else rows for rows in members]
     counts = [pd.Series(names[rows]).value_counts() for rows in voters]
     clusters = {
@@ -79,7 +80,7 @@ def _suggest(
     pools = [rows[~is_known[rows]] for rows in members]
     known = [list(rows[is_known[rows]][:KNOWN_ROWS]) for rows in members]
     doubt = np.array([(1 - confidence[rows]).sum() + 1e-3 * len(rows) for rows in pools])
-    pools = [rows[spaced(len(rows), 1000)] for rows in pools]
+    pools = [rows[m.spaced(len(rows), 1000)] for rows in pools]
     chosen: list[int] = []
     while len(chosen) < count and any(map(len, pools)):
         need = [
@@ -92,7 +93,7 @@ def _suggest(
             gap = 1.001 - (points[pool] @ points[known[cluster]].T).max(axis=1)
             worth = gap * (1.1 - confidence[pool])
         else:
-            worth = points[pool] @ unit_rows(points[pool].mean(axis=0, keepdims=True))[0]
+            worth = points[pool] @ m.unit_rows(points[pool].mean(axis=0, keepdims=True))[0]
         chosen.append(int(pool[worth.argmax()]))
         known[cluster].append(chosen[-1])
         pools[cluster] = pool[pool != chosen[-1]]

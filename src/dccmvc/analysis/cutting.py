@@ -43,13 +43,18 @@ def cut(model: Model, samples: SampleResults | None, k: int) -> tuple[Model, Sam
     model = replace(model, levels=levels, n_clusters=int(k))
     if samples is None or samples.leaves is None or samples.rival_shares is None:
         return model, samples
-    groups, shares = np.append(levels.groups(k), -1), samples.rival_shares.astype(float)
+    groups, shares = (
+        np.append(levels.groups(k), -1),
+        samples.rival_shares.T.astype(np.float32, order="C"),
+    )
     labels = groups[samples.leaves]
-    rivals, shares = groups[samples.rivals], shares / shares.sum(axis=1, keepdims=True)
-    own, *others = ((shares * (rivals == g[:, None])).sum(axis=1) for g in (labels, *rivals.T))
+    rivals, shares = groups.astype(np.int16)[samples.rivals.T], shares / shares.sum(axis=0)
+    own, *others = ((shares * (rivals == g)).sum(axis=0) for g in (labels, *rivals))
     best = np.max(others, axis=0)
     own = np.where(best > own, NEAR_TIE * (own + best), own)
-    return model, replace(samples, labels=labels, confidence=np.where(labels < 0, np.nan, own))
+    return model, replace(
+        samples, labels=labels, confidence=np.where(labels < 0, np.nan, own.astype(float))
+    )
 
 
 def within(model: Model, samples: Samples, cluster: int) -> tuple[Views, Any]:

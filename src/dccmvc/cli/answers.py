@@ -169,9 +169,9 @@ def annotate(
     )
     written = ["labels.csv", "cluster_labels.csv", "to_label.csv", "labelled.dccmvc"]
     with results(out, written, force, job.sources) as path_for:
-        data, model = job.read(), job.model
-        with as_flags(truth="--labels"):
-            known: Any = None if labels is None else job.read(truth=labels).truth
+        with as_flags(**({} if labels is None else {"truth": "--labels"})):
+            data, model = job.read(truth=labels or reading["truth"]), job.model
+        known = None if labels is None else data.truth
         if names:
             model.name_clusters(names)
         elif labels is not None:

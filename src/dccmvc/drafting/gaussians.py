@@ -1,11 +1,15 @@
 """Groups as Gaussian clouds: the better guide where a graph's links are mostly chance."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy.special import logsumexp, softmax
 
+from dccmvc import parallel
 from dccmvc.drafting.linkage import ByLikelihood, joined
 from dccmvc.drafting.partitions import k_means, one_hot, renumber
-from dccmvc.matrices import group_sums, reciprocal
+from dccmvc.matrices import group_sums, reciprocal, spans
 from dccmvc.preprocessing.pca import principal_axes
 
 PIECES = 4
@@ -38,9 +42,9 @@ def likelihood_gain(points: np.ndarray, labels: np.ndarray) -> float:
     """The mean log likelihood of centred points under the groups as round Gaussians of one spread,
     less that under a single Gaussian.
     """
-    sizes, means, noise = _moments(points, one_hot(labels))
-    ratio = (float(np.square(points).mean()) + 1e-12) / noise
-    mixed = logsumexp(_scores(points, sizes, means, noise), axis=1).mean()
+    clouds = _Clouds.of(points, labels)
+    ratio = (float(np.square(points).mean()) + 1e-12) / clouds.noise
+    mixed = np.hstack(clouds.each(lambda _, own: logsumexp(own, axis=1), points)).mean()
     return float(mixed + points.shape[1] / 2 * (1 - ratio + np.log(ratio)))
 
 
@@ -65,11 +69,11 @@ def regrouped(
     for i, (rows, most) in enumerate(parts):
         count = min(most, len(rows) // 12 + 1)
         pieces[rows] = i * PIECES + _cut(points[rows], count, rng)
-    sizes, means, noise = _moments(points, one_hot(renumber(pieces)))
+    clouds = _Clouds.of(points, renumber(pieces))
     for _ in range(STEPS):
-        sizes, means, noise = _moments(points, softmax(_scores(points, sizes, means, noise), 1))
-    owner = joined(ByLikelihood(sizes, means, noise), k)
-    return renumber(owner[_scores(points, sizes, means, noise).argmax(axis=1)])
+        clouds = clouds.improved(points)
+    owner = joined(ByLikelihood(clouds.sizes, clouds.means, clouds.noise), k)
+    return renumber(owner[np.hstack(clouds.each(lambda _, own: own.argmax(axis=1), points))])
 
 
 def _cut(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -79,15 +83,33 @@ def _cut(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray
     return k_means(points @ principal_axes(points, count), count, rng, starts=1)
 
 
-def _moments(points: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """The sizes and means of soft groups, and the variance left in each direction."""
-    sizes = shares.sum(axis=0) + np.float32(1e-6)
-    means, total = shares.T @ points / sizes[:, None], float(np.vdot(points, points))
-    left = max(total - sizes @ np.square(means).sum(axis=1), 1e-3 * total, 1e-12)
-    return sizes, means, float(left / points.size)
+class _Clouds:
+    """Round Gaussians of one spread, from their sizes and the sums of their points."""
 
+    def __init__(self, points: np.ndarray, sizes: np.ndarray, sums: np.ndarray) -> None:
+        self.sizes = sizes.astype(np.float32) + np.float32(1e-6)
+        self.means, total = sums / self.sizes[:, None], float(np.vdot(points, points))
+        left = max(total - self.sizes @ np.square(self.means).sum(axis=1), 1e-3 * total, 1e-12)
+        self.noise = float(left / points.size)
 
-def _scores(points: np.ndarray, sizes: np.ndarray, means: np.ndarray, noise: float) -> np.ndarray:
-    """Each row's log density in each group, less what is the same for all groups."""
-    shifts = np.log(sizes / sizes.sum()) - np.square(means).sum(axis=1) / (2 * noise)
-    return points @ (means.T / noise) + shifts
+    @classmethod
+    def of(cls, points: np.ndarray, labels: np.ndarray) -> "_Clouds":
+        return cls(points, np.bincount(labels), group_sums(points, labels))
+
+    def improved(self, points: np.ndarray) -> "_Clouds":
+        """After one step of EM."""
+
+        def moments(rows: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            shares = softmax(scores, axis=1)
+            return shares.sum(axis=0), shares.T @ rows
+
+        return _Clouds(
+            points, *(np.sum(own, axis=0) for own in zip(*self.each(moments, points), strict=True))
+        )
+
+    def each(self, function: Callable[..., Any], points: np.ndarray) -> list[Any]:
+        """Apply a function to blocks of rows and their log densities, up to a constant."""
+        pulls, lengths = self.means.T / self.noise, np.square(self.means).sum(axis=1)
+        shifts = np.log(self.sizes / self.sizes.sum()) - lengths / (2 * self.noise)
+        blocks = [points[own] for own in spans(len(points), 4 * len(shifts))]
+        return parallel.each(lambda rows: function(rows, rows @ pulls + shifts), blocks)

@@ -8,7 +8,9 @@ from scipy import sparse
 from sklearn import config_context
 
 from dccmvc import parallel
-from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced
+from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced, spans
+
+SWEEPS = 5  # of Leiden's moves. Within one cloud they would go on for long, and find nothing
 
 
 def renumber(labels: np.ndarray) -> np.ndarray:
@@ -24,7 +26,11 @@ def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator)
     n = graph.shape[0]
     parts = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
     _, found = graspologic_native.leiden_csr(
-        *parts, n, resolution=resolution, seed=int(rng.integers(1, 2**31))
+        *parts,
+        n,
+        resolution=resolution,
+        seed=int(rng.integers(1, 2**31)),
+        max_local_moving_iterations=SWEEPS,
     )
     labels = np.arange(n, 2 * n)
     labels[list(found)] = list(found.values())
@@ -80,10 +86,11 @@ def polish(graph: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
     """Move each row to the group that its links favour most beyond chance, a few times over."""
     n, k = len(labels), labels.max() + 1
     degrees = graph.sum(axis=1)
-    starts = np.repeat(np.arange(n) * k, np.diff(graph.indptr))
     for _ in range(3):
-        votes = np.bincount(starts + labels[graph.indices], graph.data, n * k).reshape(n, k)
-        moved = (votes - np.outer(degrees, np.bincount(labels, degrees) / degrees.sum())).argmax(1)
+        votes = sparse.csr_array((graph.data, labels[graph.indices], graph.indptr), (n, k))
+        shares = (np.bincount(labels, degrees) / degrees.sum()).astype(np.float32)
+        parts = (votes[own].toarray() - np.outer(degrees[own], shares) for own in spans(n, k))
+        moved = np.hstack([own.argmax(axis=1) for own in parts])
         if np.array_equal(moved, labels) or not np.bincount(moved, minlength=k).all():
             break
         labels = moved

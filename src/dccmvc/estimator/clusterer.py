@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import fields, replace
 from numbers import Integral
@@ -35,6 +36,8 @@ from dccmvc.preprocessing import Plan, Prepared
 from dccmvc.training import Callback, Preset, choose_device, threads
 from dccmvc.views import Batch, Schema, Views
 from dccmvc.views.groups import column_groups
+
+FEW_ROWS = 8  # for which setting up threads would take longer than the work
 
 
 class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Questions):
@@ -342,7 +345,7 @@ class DCCMVC(ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, Qu
 
     def _apply(self, function: Callable[[Prepared], np.ndarray], samples: Samples) -> np.ndarray:
         """A function's result for all samples: a lazy array where the views are on a cluster."""
-        with threads(self.n_jobs):
+        with threads(self.n_jobs) if samples.views.n_rows > FEW_ROWS else nullcontext():
             if samples.views.on_cluster:
                 array = samples.lazy(lambda data: [function(data)])[0]
                 return cohort.checked(self.model_, samples, array)

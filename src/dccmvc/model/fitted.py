@@ -32,11 +32,13 @@ class Samples:
 
     Attributes:
         batch: Each sample's positions in the preparation's batches, ``(samples, columns)``.
+        extra_cells: Those that a model makes of each row, which bound a chunk too.
     """
 
     views: Views
     preparation: Preparation
     batch: np.ndarray
+    extra_cells: int = 0
 
     def prepared(self, rows: np.ndarray) -> Prepared:
         parts = list(self.map(lambda part: part, rows))
@@ -49,7 +51,8 @@ class Samples:
 
     def map(self, function: Callable[[Prepared], T], rows: np.ndarray | None = None) -> Iterator[T]:
         """Apply a function to all samples, or to those at ``rows``, a chunk at a time."""
-        parts = ((self.views.take(chunk), self.batch[chunk]) for chunk in self.views.chunks(rows))
+        chunks = self.views.chunks(rows, self.extra_cells)
+        parts = ((self.views.take(chunk), self.batch[chunk]) for chunk in chunks)
         return parallel.in_turn(lambda part: function(self.preparation(*part)), parts)
 
     def collect(
@@ -148,7 +151,11 @@ class Model:
                 "This model was saved in an older format and without batches, so it has nothing to "
                 "lay a new batch on. Fit it again."
             )
-        return Samples(views, *self.preparation.covering(views, batches))
+        return Samples(views, *self.preparation.covering(views, batches), self.cells_per_row)
+
+    @property
+    def cells_per_row(self) -> int:
+        return self.network.n_clusters + (self.levels.tree.n_leaves if self.levels else 0)
 
     def posterior(self, data: Prepared) -> np.ndarray:
         """Each row's probability of each cluster."""

@@ -10,6 +10,7 @@ import pandas as pd
 from dccmvc import drafting, parallel
 from dccmvc.errors import InputError
 from dccmvc.kinds import KINDS
+from dccmvc.matrices import spans
 from dccmvc.model import subsets
 from dccmvc.model.fitted import Model, Samples
 from dccmvc.model.imputer import Imputer
@@ -92,7 +93,7 @@ def fit(
     trainer = Trainer(settings.preset, data, rows, k, draft, seen, settings.seed, device)
     trainer.run(callbacks, checkpoint)
     network = trainer.finish(chosen.counts)
-    found = network.posterior(data)
+    found = network.posterior(data).astype(np.float32)
     extending = parallel.later(Extents.fit, data, found.argmax(axis=1), k)
     clusters = draft.labels if draft else _all_used(found[some])
     growth = growing() if growing else structure.grow(clusters, k)
@@ -113,7 +114,11 @@ def fit(
 
     report("label")
     label = partial(model.results, with_rivals=True)
-    results = label(data) if len(data) == views.n_rows else samples.collect(label, callbacks)
+    if len(data) == views.n_rows:
+        parts = [data[np.arange(len(data))[own]] for own in spans(len(data), model.cells_per_row)]
+        results = list(map(np.concatenate, zip(*parallel.each(label, parts), strict=True)))
+    else:
+        results = replace(samples, extra_cells=model.cells_per_row).collect(label, callbacks)
     labels, confidence, is_novel, leaves, rivals, shares = results
     sizes = np.bincount(leaves[leaves >= 0], minlength=levels.tree.n_leaves)
     model = replace(model, levels=replace(levels, sizes=sizes))

@@ -15,6 +15,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dccmvc import matrices as m
+from dccmvc import parallel
 from dccmvc.model.features import Features
 from dccmvc.preprocessing import Prepared
 from dccmvc.preprocessing.detection import tame
@@ -57,27 +58,31 @@ class Imputer:
         widths = np.array([block.values.shape[1] for block in blocks.values()])
         order = np.argsort(widths, kind="stable")
         narrow = order[(widths[order] <= NARROW) & (widths[order].cumsum() <= COLUMN_BUDGET)]
-        features, values, known = {}, [], []
-        for v, ((name, block), parts) in enumerate(
-            zip(blocks.items(), _parts(data, network), strict=True)
-        ):
-            usual = tame(block)
-            rows, x = usual.present, usual.values
-            features[name], own = Features.fit(x, [part[rows] for part in parts], v in narrow)
-            values.append(np.zeros((len(data), own.shape[1]), np.float32))
-            values[-1][rows] = own
-            known.append(np.repeat(rows[:, None], own.shape[1], axis=1))
+
+        def describe(
+            v: int, block: Block, parts: list[np.ndarray]
+        ) -> tuple[Features, np.ndarray, np.ndarray]:
+            rows, x = (usual := tame(block)).present, usual.values
+            features, own = Features.fit(x, [part[rows] for part in parts], v in narrow)
+            values = np.zeros((len(data), own.shape[1]), np.float32)
+            values[rows], known = own, np.repeat(rows[:, None], own.shape[1], axis=1)
             if v in narrow and (marks := m.gaps(x)) is not None:
-                known[-1][rows, : x.shape[1]] = ~m.dense(marks)
+                known[rows, : x.shape[1]] = ~m.dense(marks)
+            return features, values, known
+
+        each = parallel.each(describe, range(len(blocks)), blocks.values(), _parts(data, network))
+        described, values, known = zip(*each, strict=True)
+        features = dict(zip(blocks, described, strict=True))
         flags = FLAG_SIZE * _flags(batches.codes, min(len([[], *batches.names][-1]), MAX_FLAGS))
         x, has = np.hstack([*values, flags]), np.hstack([*known, np.ones(flags.shape, bool)])
         labels = network.posterior(data).argmax(axis=1)
-        members = (labels == np.arange(network.n_clusters)[:, None]).astype(np.float32)
-        means = members @ x / (members @ has.astype(np.float32) + 1)
-        x = (x - means[labels]) * has
+        sums = m.group_sums(x, labels) / (m.group_sums(has.astype(np.float32), labels) + 1)
+        means = np.pad(sums, ((0, network.n_clusters - len(sums)), (0, 0)))
+        x -= means[labels]
+        x *= has
         # Where too few rows are whole, a gap counts as its cluster's mean.
         complete = has.all(axis=1)
-        x = x[complete] if complete.sum() >= max(10, 0.3 * len(x)) else x
+        x = x[complete] if len(x) > complete.sum() >= max(10, 0.3 * len(x)) else x
         return cls(features, means, x.T @ x / len(x), len(x))
 
     @cached_property

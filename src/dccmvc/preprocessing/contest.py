@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dccmvc import matrices as m
+from dccmvc import parallel
 from dccmvc.kinds import KINDS, Kind
 from dccmvc.matrices import Matrix
 from dccmvc.preprocessing.scaler import Scaler
@@ -29,21 +30,25 @@ def best_kinds(
     chosen = {name: kinds[0] for name, kinds in options.items()}
     if all(len(kinds) == 1 for kinds in options.values()):
         return chosen
-    tables, guides = {}, {}
-    for name, block in blocks.items():
-        if block.values.shape[0] >= 2 * NEIGHBOURS:
-            is_whole = chosen[name] == "mixed"
-            tables[name] = x = block.values if is_whole else _by_spread(block.values)
-            scaled = Scaler.fit(x, KINDS[chosen[name]], schemas[name])(x)
-            guides[name] = np.zeros((len(block.present), min(COMPONENTS, x.shape[1])), np.float32)
-            guides[name][block.present] = _points(m.dense(scaled))
-    for name, x in tables.items():
-        if len(options[name]) > 1:
-            has = blocks[name].present
-            others = [guide[has] for other, guide in guides.items() if other != name]
-            scores = _scores(x, [KINDS[k] for k in options[name]], [g for g in others if g.any()])
-            chosen[name] = options[name][int(scores.argmax())]
-    return chosen
+    names = [name for name, block in blocks.items() if block.values.shape[0] >= 2 * NEIGHBOURS]
+
+    def described(name: str) -> tuple[Matrix, np.ndarray]:
+        block, kind = blocks[name], chosen[name]
+        x = block.values if kind == "mixed" else _by_spread(block.values)
+        guide = np.zeros((len(block.present), min(COMPONENTS, x.shape[1])), np.float32)
+        guide[block.present] = _points(m.dense(Scaler.fit(x, KINDS[kind], schemas[name])(x)))
+        return x, guide
+
+    def best(name: str) -> str:
+        others = [own[1][blocks[name].present] for other, own in tables.items() if other != name]
+        kinds = [KINDS[kind] for kind in options[name]]
+        return options[name][
+            _scores(tables[name][0], kinds, [g for g in others if g.any()]).argmax()
+        ]
+
+    tables = dict(zip(names, parallel.each(described, names), strict=True))
+    names = [name for name in names if len(options[name]) > 1]
+    return chosen | dict(zip(names, parallel.each(best, names), strict=True))
 
 
 def _scores(x: Matrix, kinds: list[Kind], guides: list[np.ndarray]) -> np.ndarray:

@@ -23,7 +23,8 @@ class Stage:
         teacher: Where the targets of CE come from. A stage with ``"repair"`` learns the draft's own
             labels, and runs only while the model's partition has less merit than the draft.
         anneal: Let the learning rate fall to zero over the second half.
-        min_epochs: Run longer where that is needed for this many passes over the rows.
+        min_epochs: Take up to four times larger batches, and then more steps, where that is needed
+            for this many passes over the rows.
     """
 
     name: str
@@ -75,7 +76,7 @@ class Preset:
 
     stages: tuple[Stage, ...] = (
         Stage("warm-up", ("NCE",), 30, noise=0.7),
-        Stage("train", ALL_TERMS, 100, noise=0.2, min_epochs=11, teacher="draft", anneal=True),
+        Stage("train", ALL_TERMS, 100, noise=0.2, min_epochs=8, teacher="draft", anneal=True),
         Stage("repair", ALL_TERMS, 400, teacher="repair", anneal=True),
     )
     unit: Literal["steps", "epochs"] = "steps"
