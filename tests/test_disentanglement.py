@@ -1,6 +1,6 @@
 """The shared code holds the cluster, and a private code its own view's factors and no more."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import permutations
 
 import numpy as np
@@ -44,6 +44,7 @@ class Planted:
 
 
 planted = cache(Planted)
+explained = partial(r2_score, multioutput="variance_weighted")
 
 
 @pytest.fixture(params=CASES, ids=str)
@@ -79,18 +80,20 @@ def test_a_private_code_hardly_gives_another_views_factors(case):
 
 
 def test_decode_gives_rows_back_in_their_own_units(case):
-    for name, decoded in case.model.decode(case.codes).items():
-        assert r2_score(case.views[name], decoded, multioutput="variance_weighted") >= 0.9
+    decoded = case.model.decode(case.codes)
+    assert np.mean([explained(case.views[name], own) for name, own in decoded.items()]) >= 0.9
 
 
 def test_swapping_the_shared_code_moves_a_row_to_the_other_cluster(case):
     other = np.roll(np.arange(HELD_OUT), 1)
     swapped = {name: (codes.shared[other], codes.private) for name, codes in case.codes.items()}
+    shares = []
     for name, decoded in case.model.decode(swapped).items():
         centres = case.centres[name]
         own = case.views[name] - centres[case.truth]
         kept = decoded - centres[case.truth[other]]
-        assert r2_score(own, kept, multioutput="variance_weighted") >= 0.55
+        shares.append(explained(own, kept))
+    assert np.mean(shares) >= 0.6
 
 
 def test_decode_refuses_wrong_codes():

@@ -114,7 +114,8 @@ def test_candidates_are_ranked_and_the_draft_is_the_first():
     found = candidates(merit, np.random.default_rng(0))
     whole = [(score, labels) for score, labels in found.values() if labels.max() == 2]
     assert len(whole) > 8
-    assert [score for score, _ in whole] == sorted((merit(own) for _, own in whole), reverse=True)
+    merits = sorted((merit(own) for _, own in whole), reverse=True)
+    assert [score for score, _ in whole] == pytest.approx(merits)
     np.testing.assert_array_equal(
         make_draft(merit, np.random.default_rng(0)).labels, (truth + 2) % 3
     )

@@ -275,7 +275,7 @@ def test_new_rows_with_one_view(fitted, rng):
 def test_no_option_is_ignored(fitted, option):
     views, _ = base()
     changed = DCCMVC(**{"n_clusters": 3, "random_state": 0} | option).fit(views)
-    assert not np.array_equal(changed.transform(views), fitted.transform(views))
+    assert not np.array_equal(changed.predict_proba(views), fitted.predict_proba(views))
 
 
 def test_watching_changes_nothing(fitted, tmp_path, monkeypatch):

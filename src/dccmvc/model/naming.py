@@ -15,7 +15,7 @@ from dccmvc.training import TrainedNetwork
 
 DOUBT = 0.5  # labelled rows' worth of belief that a cluster is something else
 LOOSENESS = 10.0  # the inverse of the ridge on the readout
-CODE_SIZE = 1.5  # of the shared code among the readout's inputs; a view's rows have about 1
+CODE_SIZE = 3.0  # of the shared code among the readout's inputs; a view's rows have about 1
 STEPS = 100
 
 
