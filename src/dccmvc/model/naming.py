@@ -65,7 +65,10 @@ class Naming:
         for alone in np.eye(len(data.x), dtype=bool):
             rows = several[data.present[alone][0, several]]
             rows = rows[m.spaced(len(rows), max(100, len(rows) // len(alone) // 2))]
-            parts += [(data[rows].only(data[rows].present & alone[:, None]), codes[rows])]
+            if len(rows):  # less those for which this view alone would mislead
+                own = data[rows].only(data[rows].present & alone[:, None])
+                whole, part = (network.posterior(x).argmax(axis=1) for x in (data[rows], own))
+                parts.append((own[np.flatnonzero(whole == part)], codes[rows][whole == part]))
         x = _inputs(Prepared.join([own for own, _ in parts]), network)
         sizes = np.ones(x.shape[1], np.float32)
         sizes[-network.n_clusters :] = CODE_SIZE

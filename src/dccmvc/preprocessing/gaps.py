@@ -18,7 +18,7 @@ TOLERANCE = 0.01
 MOST_STEPS = 40
 PATTERNS = 64  # rows that are enough for a blend
 ALIKE, LEAST_ALIKE = 0.6, 4  # so many of them with this share of their gaps in common are a panel
-UNKNOWN = 0.34  # the unknown share of a direction at which its weight has fallen by a factor e
+UNKNOWN = 0.33  # the unknown share of a direction at which its weight has fallen by a factor e
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Factors:
         spreads = np.sqrt(np.maximum(self.variances, self.noise))
         relative = unknown[:count, :count] / np.outer(spreads, spreads) / len(patterns)
         shares, turn = np.linalg.eigh(relative)
-        shrunk = turn * np.exp(-((shares.clip(0, 0.6) / UNKNOWN) ** 3)) @ turn.T
+        shrunk = turn * np.exp(-((shares.clip(0, 0.6) / UNKNOWN) ** 2)) @ turn.T
         return (shrunk * spreads / spreads[:, None]).astype(np.float32)
 
     @cached_property
