@@ -1,4 +1,4 @@
-"""Time and peak memory of each operation: ``python -m benchmarks.speed [operations|readers|disk]``.
+"""Time and peak memory of each operation: ``python -m benchmarks.speed [PART...]``.
 
 Each case runs in a process of its own, so that its peak memory is its own.
 """
@@ -128,6 +128,35 @@ def readers() -> None:
     show("Readers", table.rename_axis("format"))
 
 
+def wide_fit(path: Path, truth: np.ndarray) -> dict:
+    DCCMVC(2).fit(np.eye(9))  # for the imports
+    before = peak_gb()
+    views, reading = timed(read_views, path)
+    model, fitting = timed(DCCMVC(random_state=0).fit, views)
+    row = {"seconds to read": reading, "to fit": fitting, "ACC": accuracy(truth, model.labels_)}
+    return row | {"peak over the size as float32": (peak_gb() - before) / 0.54}
+
+
+def wide() -> None:
+    """A CSV of 450,000 probes in 300 samples, either way round."""
+    rng, truth, rows = np.random.default_rng(0), np.arange(300) % 3, {}
+    values = rng.integers(700, size=(300, 450_000), dtype=np.int16)
+    values[:, :20_000] += rng.integers(300, size=(3, 20_000), dtype=np.int16)[truth]
+    spelt = np.array([f"{i / 1000:.3f}" for i in range(1000)], object)
+    axes = [f"S{i}" for i in range(300)], [f"cg{j:08d}" for j in range(450_000)]
+    for title, table, (down, across) in (
+        ("probes in rows", values.T.copy(), axes[::-1]),
+        ("probes in columns", values, axes),
+    ):
+        with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:
+            print("", *across, sep=",", file=file)
+            for name, row in zip(down, table, strict=True):
+                print(name, ",".join(spelt[row]), sep=",", file=file)
+            file.flush()
+            rows[title] = apart(wide_fit, Path(file.name), truth)
+    show("A very wide CSV", pd.DataFrame(rows).T.rename_axis(""))
+
+
 def disk() -> None:
     """8 GB of views through the command, with the address space capped at 3 GB."""
     rng = np.random.default_rng(0)
@@ -152,6 +181,6 @@ def disk() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (operations, readers, disk)}
+    parts = {part.__name__: part for part in (operations, readers, wide, disk)}
     for name in sys.argv[1:] or parts:
         parts[name]()

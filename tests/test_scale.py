@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from dccmvc import DCCMVC, InputError, read_views
-from tests.planted import blobs, groups, recovers
+from tests.planted import blobs, groups, in_batches, recovers
 
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")
@@ -68,6 +68,20 @@ def test_dask_gives_the_local_results(large):
         result = method(lazy | {"b": views["b"]})
         assert isinstance(result, da.Array)
         np.testing.assert_allclose(result.compute(), method(views), atol=1e-4)
+
+
+@pytest.mark.usefixtures("client")
+def test_batches_labels_and_markers_on_dask():
+    views, truth, batch = in_batches([range(3)] * 3, 150, shift=2)
+    views, found = {name: x.to_numpy() for name, x in views.items()}, []
+    for own in views, {name: da.from_array(x, (100, -1)) for name, x in views.items()}:
+        old, new = ({v: x[rows] for v, x in own.items()} for rows in (slice(300), slice(300, None)))
+        model = DCCMVC(3, random_state=0, device="cpu").fit(old, batch=batch[:300])
+        model.learn_labels(old, truth[:300], batch=batch[:300])
+        found.append((model.assign(new, batch="third"), model.explain(old, batch=batch[:300])))
+    assert (found[1][0]["label"] == truth[300:]).mean() > 0.95
+    for local, lazy in zip(*found, strict=True):
+        pd.testing.assert_frame_equal(local, lazy, atol=1e-4)
 
 
 @pytest.mark.usefixtures("client")
