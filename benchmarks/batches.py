@@ -61,8 +61,8 @@ def by_peers(name: str, seed: int) -> dict:
     }
 
 
-def means(run: Callable[[str, int], dict], names: tuple[str, ...]) -> pd.DataFrame:
-    rows = {name: pd.DataFrame(run(name, seed) for seed in SEEDS).mean() for name in names}
+def means(run: Callable[[str, int], dict], names: tuple[str, ...], seeds=SEEDS) -> pd.DataFrame:
+    rows = {name: pd.DataFrame(run(name, seed) for seed in seeds).mean() for name in names}
     return pd.DataFrame(rows).T.rename_axis("set")
 
 
@@ -90,7 +90,7 @@ def random_batches(_: Path) -> None:
             for title, own in (("without", None), ("random batch", batch))
         }
 
-    table = means(run, tuple(name for own in data.FAMILIES for name in data.names(own)))
+    table = means(run, tuple(name for own in data.FAMILIES for name in data.names(own)), [0])
     changed = table[(table["without"] - table["random batch"]).abs() > 0.001]
     show(f"The sets, of {len(table)}, that three random batches change", changed)
     show("All sets", table.mean().rename("ACC").rename_axis("fit").to_frame())

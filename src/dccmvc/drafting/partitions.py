@@ -10,8 +10,6 @@ from sklearn import config_context
 from dccmvc import parallel
 from dccmvc.matrices import reciprocal, scale_columns, scale_rows, spaced, spans
 
-SWEEPS = 5  # of Leiden's moves. Within one cloud they would go on for long, and find nothing
-
 
 def renumber(labels: np.ndarray) -> np.ndarray:
     return np.unique(labels, return_inverse=True)[1]
@@ -26,11 +24,7 @@ def leiden(graph: sparse.csr_array, resolution: float, rng: np.random.Generator)
     n = graph.shape[0]
     parts = graph.indptr.astype(np.int64), graph.indices.astype(np.int32), graph.data.astype(float)
     _, found = graspologic_native.leiden_csr(
-        *parts,
-        n,
-        resolution=resolution,
-        seed=int(rng.integers(1, 2**31)),
-        max_local_moving_iterations=SWEEPS,
+        *parts, n, resolution=resolution, seed=int(rng.integers(1, 2**31))
     )
     labels = np.arange(n, 2 * n)
     labels[list(found)] = list(found.values())
