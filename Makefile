@@ -8,7 +8,7 @@ demo: .venv/.installed
 	$(BIN)/dccmvc demo
 
 test: .venv/.installed
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
 
 # The tests, with each dependency at the lowest version that pyproject.toml allows.
 # KEEP=torch leaves the named packages at their version in constraints.txt.

@@ -129,6 +129,7 @@ def readers() -> None:
 
 
 def wide_fit(path: Path, truth: np.ndarray) -> dict:
+    warnings.simplefilter("ignore")
     DCCMVC(2).fit(np.eye(9))  # for the imports
     before = peak_gb()
     views, reading = timed(read_views, path)
