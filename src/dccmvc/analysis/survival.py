@@ -1,7 +1,6 @@
 """Whether the clusters differ in the time to an event."""
 
 import warnings
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +10,7 @@ from scipy import stats
 
 from dccmvc import matrices as m
 from dccmvc.errors import InputError, examples, option
-from dccmvc.views import Rows, by_sample
-from dccmvc.views.backends import to_pandas
+from dccmvc.views import Rows, as_columns, by_sample
 from dccmvc.views.cells import number, to_numbers
 from dccmvc.views.words import Words, fold
 
@@ -67,15 +65,8 @@ def survival(labels: np.ndarray, time: Any, event: Any, samples: Rows) -> Surviv
 
 def _times(time: Any, samples: Rows) -> np.ndarray:
     """Each sample's first known time, from one column or several."""
-    time, columns = to_pandas(time), [time]
-    if isinstance(time, pd.DataFrame):
-        columns = [column for _, column in time.items()]
-    elif isinstance(time, np.ndarray) and time.ndim == 2:
-        columns = list(time.T)
-    elif isinstance(time, list | tuple) and time:
-        columns = list(time) if isinstance(time[0], Mapping) or np.ndim(time[0]) else columns
     found = np.full(samples.count, np.nan)
-    for column in columns:
+    for column in as_columns(time):
         cells = by_sample("time", column, samples)
         numbers, words = to_numbers(cells, ".", (), "time")
         if len(words):

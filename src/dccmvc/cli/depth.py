@@ -78,7 +78,7 @@ def consensus(
     """Measure how steady each number of clusters is, with a consensus matrix for each."""
     job, ks = Job(model_file, files, reading, device), range(2, max_k + 1)
     names = ["consensus.csv", *(f"matrix_{k}.csv" for k in ks)]
-    with results(out, names, force, arguments.sources([model_file, *files], reading)) as path_for:
+    with results(out, names, force, job.sources) as path_for:
         data = job.read()
         found = job.model.consensus(data.views, ks, resamples, batch=data.batch)
         dccmvc.io.write_table(found.table.round(6), path_for(names[0]))

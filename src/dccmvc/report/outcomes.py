@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from dccmvc.errors import InputError, examples
 from dccmvc.io import Dataset
 from dccmvc.report.rows import sample_rows, take
-from dccmvc.views import Rows, by_sample, locate
+from dccmvc.views import Rows, as_columns, by_sample, locate
 from dccmvc.views.backends import to_pandas
 
 if TYPE_CHECKING:
@@ -40,8 +39,6 @@ class Outcomes:
 
     def columns(self, rows: np.ndarray) -> pd.DataFrame:
         """The table's rows for the samples at these positions; empty for one that it lacks."""
-        if self.table is None:
-            return pd.DataFrame(index=range(len(rows)))
         return self.table.reset_index(drop=True).reindex(self.at[rows]).reset_index(drop=True)
 
     def associations(self, model: DCCMVC, data: Dataset) -> pd.DataFrame | None:
@@ -61,7 +58,6 @@ class Outcomes:
         return model.survival(views, self.times[rows], self.events[rows], batch=batch)
 
     def _columns(self, name: str, given: Any) -> list[np.ndarray]:
-        given = to_pandas(given)
         parts = list(given) if isinstance(given, list | tuple) and given else [given]
         if len(parts) != self.samples.count and all(isinstance(part, str) for part in parts):
             if self.table is None:
@@ -70,12 +66,8 @@ class Outcomes:
                 there = examples(self.table, 8)
                 raise InputError(f"There is no column {examples(absent)} among {there}.")
             parts = [self.table[part] for part in parts]
-        elif isinstance(given, pd.DataFrame):
-            parts = [column for _, column in given.items()]
-        elif isinstance(given, np.ndarray) and given.ndim == 2:
-            parts = list(given.T)
-        elif not (isinstance(parts[0], Mapping) or np.ndim(parts[0])):
-            parts = [given]
+        else:
+            parts = as_columns(given)
         return [by_sample(name, part, self.samples) for part in parts]
 
 

@@ -48,13 +48,9 @@ def p_value(value: float, equals: str = "") -> str:
     >>> [p_value(p) for p in (1, 0.0123, 3.21e-9, 0)]
     ['1', '0.012', '3.2e-09', '< 1e-300']
     """
-    return (
-        "not defined"
-        if np.isnan(value)
-        else "< 1e-300"
-        if value < 1e-300
-        else f"{equals}{value:.2g}"
-    )
+    if np.isnan(value):
+        return "not defined"
+    return "< 1e-300" if value < 1e-300 else f"{equals}{value:.2g}"
 
 
 def shades(scale: str, levels: np.ndarray) -> list[list[str]]:

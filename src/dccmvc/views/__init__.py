@@ -3,7 +3,7 @@
 from dccmvc.views.aligned import Survey, Views
 from dccmvc.views.batches import Batch, Batches, batch_values, take_batches
 from dccmvc.views.coerce import as_views, holds_views
-from dccmvc.views.matching import Rows, by_sample, locate
+from dccmvc.views.matching import Rows, as_columns, by_sample, locate
 from dccmvc.views.schema import Schema
 from dccmvc.views.view import Block, Matrix, View
 
@@ -17,6 +17,7 @@ __all__ = [
     "Survey",
     "View",
     "Views",
+    "as_columns",
     "as_views",
     "batch_values",
     "by_sample",

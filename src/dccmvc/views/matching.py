@@ -108,6 +108,19 @@ def locate(rows: Rows, samples: Rows) -> np.ndarray:
     return at
 
 
+def as_columns(given: Any) -> list[Any]:
+    """One column, or each of a DataFrame, a 2-D array or a list of columns."""
+    table = to_pandas(given)
+    if isinstance(table, pd.DataFrame):
+        return [column for _, column in table.items()]
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        return list(table.T)
+    is_list = isinstance(table, list | tuple) and len(table) > 0
+    if is_list and (isinstance(table[0], Mapping) or np.ndim(table[0])):
+        return list(table)
+    return [table]
+
+
 def by_sample(name: str, values: Any, samples: Rows, *, few: bool = False) -> np.ndarray:
     """One object for each of the ``samples``, None where it has no value.
 

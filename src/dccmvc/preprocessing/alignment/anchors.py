@@ -33,6 +33,11 @@ class Moments:
         doubled = (data.present @ np.square(weights))[..., None]
         return cls(np.concatenate([doubled, weights.T @ scalars, weights.T @ data.x], axis=-1))
 
+    @classmethod
+    def whole(cls, data: Prepared) -> Moments:
+        """Of all the rows, as about a single anchor."""
+        return cls.of(data, np.ones((len(data), 1), np.float32))
+
     @property
     def counts(self) -> np.ndarray:
         return self.sums[..., 1].clip(0)

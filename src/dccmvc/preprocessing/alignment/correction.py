@@ -53,10 +53,6 @@ class Correction:
         named = {name: effects.get(b, unseen) for b, name in enumerate(names)}
         return cls(column, named, units, replace(anchors, sums=np.asarray(sums)), allowance)
 
-    @property
-    def is_none(self) -> bool:
-        return all(effect.is_none for effect in self.effects.values())
-
     def __call__(self, data: Prepared, codes: np.ndarray) -> Prepared:
         """The rows with their batches taken out. ``codes`` holds positions in ``effects``."""
         effects, x, rest = list(self.effects.values()), data.x.copy(), data.rest.copy()
@@ -151,7 +147,7 @@ def _near(anchors: Anchors, seen: np.ndarray) -> float:
 
 def _richness(data: Prepared) -> float:
     """More for more rows, and far more for more views and for varied rows."""
-    whole = Moments.of(data, np.ones((len(data), 1), np.float32))
+    whole = Moments.whole(data)
     return float((np.sqrt(whole.counts) * whole.spreads.clip(max=1)).sum())
 
 
@@ -163,7 +159,7 @@ def _spread_within(data: Prepared, codes: np.ndarray) -> np.ndarray:
     """Each view's root mean square distance of rows from their batch's mean."""
     squares = np.zeros(len(data.x))
     for _, rows in m.members(codes):
-        whole = Moments.of(data[rows], np.ones((len(rows), 1), np.float32))
+        whole = Moments.whole(data[rows])
         squares += (whole.counts * whole.spreads)[:, 0]
     spread = np.sqrt(squares / data.present.sum(axis=1).clip(1))
     return np.where(spread > 1e-5, spread, 1).astype(np.float32)

@@ -81,7 +81,7 @@ def _starts(data: Prepared, anchors: Anchors, allowance: float) -> Iterator[Effe
     laying each of the batch's densest parts on each anchor.
     """
     others, none = anchors.moments, Effect.none(anchors, data.seen)
-    whole = Moments.of(data, np.ones((len(data), 1), np.float32))
+    whole = Moments.whole(data)
     everyone = Moments(others.sums.sum(axis=1, keepdims=True))
     shifts = np.stack([0 * whole.means, whole.means - everyone.means])[:, :, 0]
     found = _settled(data, anchors, shifts, allowance)
