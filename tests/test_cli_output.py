@@ -122,6 +122,15 @@ def test_a_disk_that_tells_late_that_it_is_full(run, monkeypatch):
     assert (status, "No space left" in errors, Path("out").exists()) == (2, True, False)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGINT, 130)])
 def test_a_stopped_run_leaves_nothing(run, monkeypatch, number, status):
     handler = signal.getsignal(number)
